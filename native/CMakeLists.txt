@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.20)
+project(ascend_op_runner LANGUAGES CXX)
+
+option(RUNNER_TESTS "Build the native tests" OFF)
+option(RUNNER_WERROR "Treat warnings as errors" OFF)
+set(RUNNER_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address or thread")
+
+set(RUNNER_NATIVE_ABI 1) # equals NATIVE_ABI in runner/bundle.py
+set(RUNNER_DESTINATION runner/_native)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra $<$<BOOL:${RUNNER_WERROR}>:-Werror>)
+if(RUNNER_SANITIZE)
+  add_compile_options(-fsanitize=${RUNNER_SANITIZE} -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${RUNNER_SANITIZE})
+endif()
+find_package(Threads REQUIRED)
+if(RUNNER_TESTS)
+  enable_testing()
+endif()
+
+set(RUNNER_PARTS simd hostacl hostacl/aclnn kernels/host loops CACHE STRING "The folders to build")
+foreach(part IN LISTS RUNNER_PARTS)
+  add_subdirectory(${part})
+endforeach()
+
+file(WRITE ${CMAKE_BINARY_DIR}/abi "${RUNNER_NATIVE_ABI}\n")
+install(FILES ${CMAKE_BINARY_DIR}/abi DESTINATION ${RUNNER_DESTINATION})

@@ -1,0 +1,1 @@
+"""Rules, metrics, poison and guard bands."""

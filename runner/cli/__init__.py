@@ -1,0 +1,1 @@
+"""Commands, Hydra glue and terminal output."""

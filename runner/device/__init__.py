@@ -1,0 +1,1 @@
+"""The Device interface, ACL and CUDA behind it, and their discovery."""

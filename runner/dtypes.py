@@ -1,0 +1,74 @@
+"""Element types and their spellings. numpy is imported only when an array type is asked for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from runner.errors import nearest
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class DType:
+    name: str
+    bits: int
+    kind: Literal["float", "int", "uint", "bool"]
+    numpy_name: str
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        """The host array type. int4 takes one byte per element there, and is packed for the device."""
+        import ml_dtypes
+        import numpy as np
+
+        return np.dtype(getattr(ml_dtypes, self.numpy_name, self.numpy_name))
+
+    def nbytes(self, elements: int) -> int:
+        """Bytes on the device."""
+        return (elements * self.bits + 7) // 8
+
+
+DTYPES = {
+    dtype.name: dtype
+    for dtype in (
+        DType("fp64", 64, "float", "float64", ("double", "f64")),
+        DType("fp32", 32, "float", "float32", ("float", "single", "f32")),
+        DType("fp16", 16, "float", "float16", ("half", "f16")),
+        DType("bf16", 16, "float", "bfloat16"),
+        DType("fp8_e4m3", 8, "float", "float8_e4m3fn", ("fp8_e4m3fn", "float8_e4m3")),
+        DType("fp8_e5m2", 8, "float", "float8_e5m2"),
+        DType("int4", 4, "int", "int4"),
+        DType("int8", 8, "int", "int8"),
+        DType("int16", 16, "int", "int16", ("short",)),
+        DType("int32", 32, "int", "int32", ("int",)),
+        DType("int64", 64, "int", "int64", ("long",)),
+        DType("uint8", 8, "uint", "uint8"),
+        DType("uint16", 16, "uint", "uint16"),
+        DType("uint32", 32, "uint", "uint32"),
+        DType("uint64", 64, "uint", "uint64"),
+        DType("bool", 8, "bool", "bool", ("bool_",)),
+    )
+}
+
+_SPELLINGS = {
+    prefix + spelling: dtype
+    for dtype in DTYPES.values()
+    for spelling in (dtype.name, dtype.numpy_name, *dtype.aliases)
+    for prefix in ("", "acl_", "torch.", "np.", "numpy.")
+}
+
+
+def find_dtype(spelling: object) -> DType | None:
+    """The type with this name, or with this numpy, torch or ACL spelling in any letter case."""
+    return _SPELLINGS.get(spelling.strip().lower()) if isinstance(spelling, str) else None
+
+
+def parse_dtype(spelling: object) -> DType:
+    dtype = find_dtype(spelling)
+    if dtype is None:
+        raise ValueError(f"{spelling!r} is not a dtype. {nearest(spelling, DTYPES)}")
+    return dtype

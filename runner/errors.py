@@ -1,0 +1,59 @@
+"""The errors that reach users. Each message says what is wrong and what to do next."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class RunnerError(Exception):
+    """Ends a command with its message and exit code 2."""
+
+
+class ConfigError(RunnerError):
+    """A config file, an override or a command line is wrong."""
+
+
+class BackendError(RunnerError):
+    """The backend is missing or unusable."""
+
+
+class StoreError(RunnerError):
+    """Results cannot be written or read."""
+
+
+class CaseError(Exception):
+    """Ends one case with an `error` row; the sweep goes on."""
+
+    def __init__(self, stage: str, message: str, code: int | None = None) -> None:
+        super().__init__(stage, message, code)
+        self.stage = stage
+        self.message = message
+        self.code = code
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class DeviceError(CaseError):
+    """A runtime call failed, so the process that made it is no longer trusted."""
+
+
+class UnsupportedError(CaseError):
+    """The backend lacks the op or refuses its arguments."""
+
+
+class SkippedError(CaseError):
+    """A stated precondition of the case is not met."""
+
+
+def nearest(word: object, valid: Iterable[object]) -> str:
+    """A sentence that offers the valid word closest to `word`, or lists the valid ones."""
+    words = {str(each).lower(): str(each) for each in valid}
+    close = difflib.get_close_matches(str(word).lower(), words, n=1, cutoff=0.6)
+    if close:
+        return f"Did you mean '{words[close[0]]}'?"
+    if not words:
+        return "There are none to choose from."
+    listed = sorted(words.values())
+    return f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else ''}."

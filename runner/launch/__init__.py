@@ -1,0 +1,1 @@
+"""Prototypes, argument binding, C launchers and aclnn."""

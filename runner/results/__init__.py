@@ -1,0 +1,1 @@
+"""The stored results: schema, store, comparison and report."""

@@ -1,0 +1,1 @@
+"""Running one case, worker processes, scheduling and resuming."""

@@ -1,0 +1,1 @@
+"""Fills, conversions, layouts and tensor files."""
