@@ -1,0 +1,9 @@
+set(lib64 ${RUNNER_DESTINATION}/hostacl/lib64)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(ascendcl SHARED ${runtime_sources})
+target_include_directories(ascendcl PUBLIC include)
+target_link_libraries(ascendcl PRIVATE Threads::Threads)
+
+install(TARGETS ascendcl LIBRARY DESTINATION ${lib64})
+install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/hostacl)
