@@ -20,6 +20,7 @@ class Row:
     case_id: str
     variant: int = 0  # tells apart the rows of one case that a multirun runs under several settings
     job: int = 0  # which document of the saved config.yaml
+    position: int = 0  # the place of the case in the plan; rows are sorted by it
     problem_id: str  # hashes op, dtype and the op's parameters: equal where only the impl differs
     fingerprint: str | None = None  # hashes config, library and golden; resume reruns what differs
     experiment: str | None = None

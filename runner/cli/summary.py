@@ -1,0 +1,175 @@
+"""What a sweep prints when it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from runner.cli.table import STYLES, print_table, print_unwrapped, print_wrapped
+from runner.results.columns import Column, result_columns
+from runner.results.records import (
+    ADVICE,
+    Record,
+    backend_lines,
+    case_label,
+    distinct,
+    group_by,
+    label_columns,
+    method_lines,
+    param_columns,
+    plural,
+    printable,
+    status_counts,
+    to_records,
+    value_text,
+    verdict_text,
+)
+from runner.results.support import Cell, probes_support, support_matrix
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Together these keep the summary of any sweep to a few screens. `show` has no limits.
+_MAX_ROWS = 100
+_ROWS_WHEN_CUT = 30
+_MAX_GROUPS = 8
+_MAX_CASES_NAMED = 3
+_MAX_MESSAGE_LINES = 16
+
+
+def is_probe(frame: pd.DataFrame) -> bool:
+    return probes_support(to_records(frame))
+
+
+def print_summary(frame: pd.DataFrame, console: Console, matrix: bool = False) -> None:
+    records = to_records(frame)
+    if not records:
+        print_wrapped(console, "No case has finished.")
+        return
+    labels = label_columns(records)
+    console.print()
+    print_heading(records, console)
+    if not matrix or distinct(records, "time_us"):
+        shown = records if len(records) <= _MAX_ROWS else records[:_ROWS_WHEN_CUT]
+        console.print()
+        print_table(result_columns(shown, labels), console)
+        if len(shown) < len(records):
+            more = plural(len(records) - len(shown), "more row")
+            print_wrapped(console, f"... and {more}. See them all: python -m runner show", "dim")
+    print_findings(records, labels, console, brief=True)
+    if matrix:
+        print_matrix(records, console)
+    print_counts(records, console)
+
+
+def print_heading(records: Sequence[Record], console: Console) -> None:
+    """What all the rows share, and so the table leaves out."""
+    labels = label_columns(records)
+    shared = [name for name in ("op", "impl", *param_columns(records), "tag") if name not in labels]
+    values = {name: distinct(records, name) for name in shared}
+    if len(distinct(records, "op")) > 1:
+        values = {"tag": values.get("tag", [])}
+    fixed = {name: each[0] for name, each in values.items() if len(each) == 1}
+    baselines = ", ".join(map(value_text, distinct(records, "baseline")))
+    lines = [
+        ("Cases:", case_label(fixed, list(fixed))),
+        *(("Backend:", line) for line in backend_lines(records)),
+        *(("Timing:", line) for line in method_lines(records)),
+        ("Speedup:", f"against {baselines}" if baselines else ""),
+    ]
+    for key, text in lines:
+        if text:
+            print_wrapped(console, f"{key:9}{text}", "bold" if key == "Backend:" else "", hanging=9)
+
+
+def print_findings(records: Sequence[Record], labels: Sequence[str], console: Console, brief: bool) -> None:
+    """Failures with their repro commands, why cases did not run, and warnings with advice."""
+    failures = [record for record in records if not record["accepted"]]
+    not_run = [each for each in records if each["accepted"] and each["status"] not in ("pass", "unchecked")]
+    for heading, rows in (("Failures", failures), ("Accepted without passing", not_run)):
+        groups = list(group_by(rows, ["status", "reason", "stage", "error_code", "message"]).values())
+        shown = _varied_first(groups)[:_MAX_GROUPS] if brief else groups
+        if groups:
+            console.print()
+            print_wrapped(console, f"{heading} ({len(rows):,})", "bold")
+        for group in shown:
+            _print_group(group, labels, console, brief)
+        if left := len(rows) - sum(map(len, shown)):
+            command = "python -m runner show" + " --failures" * (rows is failures)
+            print_wrapped(console, f"... and {left:,} more. See them all: {command}", "dim")
+    _print_warnings(records, labels, console)
+
+
+def print_matrix(records: Sequence[Record], console: Console) -> None:
+    matrix = support_matrix(records)
+    names = Column("op", "op", list(matrix.rows), is_label=True)
+    blocks: list[list[Column]] = [[]]
+    room = console.width - max(map(len, names.cells))
+    for index, dtype in enumerate(matrix.dtypes):
+        column = Column(dtype, dtype, [_cell_text(cells[index]) for cells in matrix.rows.values()])
+        if blocks[-1] and sum(map(_matrix_width, [*blocks[-1], column])) > room:
+            blocks.append([])
+        blocks[-1].append(column)
+    for block in blocks:
+        console.print()
+        print_table([names, *block], console)
+
+
+def print_counts(records: Sequence[Record], console: Console) -> None:
+    counts = [
+        Text(f"{count:,} {value_text(status)}", STYLES.get(status, ""))
+        for status, count in status_counts(records).items()
+    ]
+    console.print()
+    console.print(Text(f"{plural(len(records), 'case')}: ") + Text(", ").join(counts))
+
+
+def _varied_first(groups: Sequence[list[Record]]) -> list[list[Record]]:
+    """One group of each verdict comes first, so that many mismatches cannot hide the one crash."""
+    firsts = {verdict_text(group[0]): index for index, group in reversed(list(enumerate(groups)))}
+    leading = set(firsts.values())
+    return [groups[index] for index in sorted(range(len(groups)), key=lambda index: index not in leading)]
+
+
+def _print_group(group: Sequence[Record], labels: Sequence[str], console: Console, brief: bool) -> None:
+    first = group[0]
+    cases = _name_cases(group, labels, _MAX_CASES_NAMED if brief else len(group))
+    print_wrapped(console, f"{verdict_text(first)}: {cases}", STYLES.get(first["status"], ""), 2, hanging=4)
+    lines = printable(first["message"] or "").splitlines()
+    if brief and len(lines) > _MAX_MESSAGE_LINES:
+        half = _MAX_MESSAGE_LINES // 2
+        lines = [*lines[:half], f"... {plural(len(lines) - 2 * half, 'line')} left out ...", *lines[-half:]]
+    print_wrapped(console, "\n".join(lines), indent=4)
+    for record in group[:1] if brief else group:
+        if record["repro"] and not record["accepted"]:
+            print_unwrapped(console, f"    {printable(record['repro'])}", "cyan")
+
+
+def _print_warnings(records: Sequence[Record], labels: Sequence[str], console: Console) -> None:
+    warned: dict[str, list[Record]] = {}
+    for record in records:
+        for warning in record["warnings"] or ():
+            warned.setdefault(warning, []).append(record)
+    if warned:
+        console.print()
+        print_wrapped(console, "Warnings", "bold")
+    for warning, rows in warned.items():
+        cases = _name_cases(rows, labels, _MAX_CASES_NAMED)
+        print_wrapped(console, f"{value_text(warning)}: {cases}", "yellow", 2, hanging=4)
+        print_wrapped(console, ADVICE.get(warning, ""), indent=4)
+
+
+def _name_cases(records: Sequence[Record], labels: Sequence[str], limit: int) -> str:
+    named = "; ".join(case_label(record, labels) for record in records[:limit])
+    return named if len(records) <= limit else f"{named}; and {len(records) - limit:,} more"
+
+
+def _cell_text(cell: Cell | None) -> str:
+    return "-" if cell is None else f"{cell.status}\n{cell.detail}".strip()
+
+
+def _matrix_width(column: Column) -> int:
+    return 2 + max(len(line) for cell in [column.title, *column.cells] for line in cell.split("\n"))

@@ -1,0 +1,141 @@
+"""Sweep folders: creating, linking and finding them, and writing files that are never half there."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from runner.errors import StoreError
+
+RESULTS = "results.parquet"
+PARTS = "parts"
+LATEST = "latest"
+DEFAULT_OUTPUT_DIR = Path("outputs")
+_MAX_NAME_LENGTH = 60  # characters of up to 4 bytes, so within the usual limit of 255 bytes
+
+
+def create_sweep_folder(output_dir: Path, name: str) -> Path:
+    """A new, empty folder that no other sweep has. Its name is the sweep's id."""
+    parent = output_dir / _safe_name(name)
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            folder = parent / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{random_id()}"
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                return folder
+    except OSError as error:
+        raise write_error(parent, error) from error
+
+
+def link_latest(output_dir: Path, folder: Path) -> None:
+    """Points `latest` at the folder. Where links cannot be made, readers take the newest sweep."""
+    temporary = output_dir / f".{LATEST}.{random_id()}"
+    try:
+        temporary.symlink_to(os.path.relpath(folder.resolve(), output_dir.resolve()))
+        temporary.replace(output_dir / LATEST)
+    except OSError:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After a crash at any moment, `path` holds either its old content or all of `data`."""
+    temporary = path.parent / f".{path.name}.{random_id()}.tmp"
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise write_error(path, error) from error
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes new names in the folder durable, on the file systems that allow it."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_error(path: Path, error: OSError) -> StoreError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        advice = "Free some space, or choose another disk with output_dir=PATH."
+    else:
+        advice = "Check that the folder is writable, or choose another one."
+    return StoreError(f"Cannot write {path}: {error.strerror or error}. Stored results are intact. {advice}")
+
+
+def random_id() -> str:
+    return os.urandom(3).hex()
+
+
+def is_sweep(folder: Path) -> bool:
+    return (folder / RESULTS).is_file() or any((folder / PARTS).glob("*.jsonl"))
+
+
+def find_sweeps(root: Path) -> list[Path]:
+    """Every sweep folder at or below `root`, oldest first, and each once however it is linked."""
+    return sorted(_walk(root), key=_age)
+
+
+def find_sweep(path: Path | None) -> Path:
+    """The sweep that a command's argument means: a parquet, a sweep folder, or the latest in a tree."""
+    root = DEFAULT_OUTPUT_DIR if path is None else path
+    if root.is_file() or is_sweep(root):
+        return root
+    if root.name == LATEST and root.parent.is_dir() and not root.exists():
+        root = root.parent
+    if is_sweep(root / LATEST):
+        return root / os.path.relpath((root / LATEST).resolve(), root.resolve())
+    sweeps = find_sweeps(root)
+    if not sweeps:
+        problem = "holds no results" if root.exists() else "does not exist"
+        raise StoreError(f"{root} {problem}. Name a sweep folder or its {RESULTS}, or run a sweep first.")
+    return sweeps[-1]
+
+
+def folder_of(sweep: Path) -> Path:
+    return sweep if sweep.is_dir() else sweep.parent
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    seen: set[Path] = set()
+    for name, children, _ in os.walk(root, followlinks=True):
+        folder = Path(name)
+        # `latest` is only another name for a sweep, so that sweep is met first under its own.
+        children.sort(key=lambda child: (child == LATEST, child))
+        if folder.resolve() in seen:
+            children.clear()
+            continue
+        seen.add(folder.resolve())
+        with contextlib.suppress(PermissionError):
+            if is_sweep(folder):
+                children.clear()
+                yield folder
+
+
+def _age(folder: Path) -> tuple[str, int]:
+    """A folder's name gives its start to the second. The file system breaks ties, and dates renamed ones."""
+    modified_ns = (folder / RESULTS if (folder / RESULTS).exists() else folder / PARTS).stat().st_mtime_ns
+    started = re.match(r"\d{8}-\d{6}", folder.name)
+    modified = time.strftime("%Y%m%d-%H%M%S", time.gmtime(modified_ns / 1e9))
+    return started[0] if started else modified, modified_ns
+
+
+def _safe_name(name: str) -> str:
+    safe = re.sub(r"[^\w.+-]+", "_", name)[:_MAX_NAME_LENGTH].strip(".-") or "sweep"
+    return f"{safe}_" if safe.lower() == LATEST else safe
