@@ -1,0 +1,6 @@
+add_library(runner_loops SHARED compare.cpp fill.cpp poison.cpp reader.cpp scale.cpp spread.cpp tasks.cpp)
+simd_sources(runner_loops blocks.cpp)
+# Lets GCC vectorise loops that choose between floats. It changes no result.
+target_compile_options(runner_loops PRIVATE -fno-trapping-math)
+target_link_libraries(runner_loops PRIVATE Threads::Threads)
+install(TARGETS runner_loops LIBRARY DESTINATION ${RUNNER_DESTINATION})

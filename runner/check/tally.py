@@ -1,0 +1,121 @@
+"""An output beside its golden, and the native passes over the two."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from runner import loops
+from runner.check.rules import Bound
+from runner.check.spread import Index, Spread, read_spread, unravel
+from runner.dtypes import DType
+from runner.loops import Array
+from runner.tensors.convert import as_numeric
+from runner.tensors.limits import FLOAT_FORMATS
+
+# Shorter rows and columns say too little about their own magnitude.
+_SHORTEST_LINE = 16
+# Lines up to this many times the tensor's magnitude are taken for ordinary scatter.
+_LINE_SCATTER = 2
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The fields of loops_tally in native/loops/loops.h."""
+
+    judged: int
+    nan_goldens: int
+    zero_misses: int
+    wrong_zeros: int
+    wrong_nans: int
+    worst: Index | None
+    worst_score: float
+    max_abs: float
+    max_rel: float
+    sum_rel: float
+    sum_squares: float
+    wrong: Spread | None
+
+    @property
+    def mismatches(self) -> int:
+        return self.wrong.count if self.wrong else 0
+
+
+@dataclass(frozen=True)
+class Pair:
+    got: Array
+    golden: Array
+    mask: Array | None
+    dtype: DType
+
+    @classmethod
+    def of(cls, got: Array, golden: object, dtype: DType) -> Pair:
+        got, values = np.asarray(got), as_numeric(golden)
+        if got.dtype != dtype.numpy:
+            raise ValueError(f"The output is an array of {got.dtype}, but should be {dtype.name}.")
+        if got.shape != values.shape:
+            raise ValueError(
+                f"The golden has the shape {list(values.shape)}, but the output has {list(got.shape)}."
+            )
+        # Plain arrays are told apart first, as numpy.ma is slow to import.
+        masked = type(golden) is not np.ndarray and np.ma.getmask(golden) is not np.ma.nomask  # type: ignore[arg-type]
+        return cls(got, values, np.ma.getmaskarray(golden) if masked else None, dtype)  # type: ignore[arg-type]
+
+    def tally(self, bound: Bound | None, factors: tuple[Array, Array] | None = None) -> Tally:
+        """`factors` multiply the bound's least tolerance, element by element."""
+        limits = (bound.atol, bound.rtol, bound.least, bound.per_binade, 0) if bound else (0, 0, 0, 0, 1)
+        rows, columns = factors or (None, None)
+        result = loops.new("tally*")
+        native_bound = loops.new("bound*", limits)
+        loops.call("compare", self.got, self.golden, self.mask, rows, columns, native_bound, result)
+        return _read_tally(result, self.got.shape)
+
+    def scale(self) -> float:
+        """The golden's typical magnitude, which zeros, masks and outliers do not move."""
+        result = loops.new("double*")
+        loops.call("scale", self.golden, self.mask, self._largest, result)
+        return float(result[0])
+
+    def line_factors(self, scale: float) -> tuple[Array, Array] | None:
+        """How much larger than `scale` each element's row and column are; None if none stands out."""
+        if self.golden.ndim < 2 or scale == 0:
+            return None
+        rows, columns = self._factors_along(-1, scale), self._factors_along(-2, scale)
+        if rows.max() == columns.max() == 1:
+            return None
+        return np.broadcast_to(rows, self.got.shape), np.broadcast_to(columns, self.got.shape)
+
+    @property
+    def _largest(self) -> float:
+        return FLOAT_FORMATS[self.dtype.name].largest
+
+    def _factors_along(self, axis: int, scale: float) -> Array:
+        if self.golden.shape[axis] < _SHORTEST_LINE:
+            return np.ones(())
+        lines = self.golden.swapaxes(axis, -1)
+        mask = None if self.mask is None else self.mask.swapaxes(axis, -1)
+        factors = np.empty((*lines.shape[:-1], 1))
+        loops.call("line_scales", lines, mask, self._largest, loops.doubles(factors))
+        with np.errstate(over="ignore"):
+            factors /= scale
+        factors[factors < _LINE_SCATTER] = 1
+        return factors.swapaxes(axis, -1)
+
+
+def _read_tally(native: Any, shape: tuple[int, ...]) -> Tally:
+    return Tally(
+        judged=native.judged,
+        nan_goldens=native.nan_goldens,
+        zero_misses=native.zero_misses,
+        wrong_zeros=native.wrong_zeros,
+        wrong_nans=native.wrong_nans,
+        worst=unravel(native.worst, shape) if native.worst >= 0 else None,
+        worst_score=native.worst_score,
+        max_abs=native.max_abs,
+        max_rel=native.max_rel,
+        sum_rel=native.sum_rel,
+        sum_squares=native.sum_squares,
+        wrong=read_spread(native.wrong, shape),
+    )
