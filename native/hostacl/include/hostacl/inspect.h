@@ -1,4 +1,5 @@
-/* What this process has created and not yet released, for leak tests. */
+/* For leak tests: what the program has created and not released itself. What a device reset had to
+ * sweep up stays counted, so a leak shows even after the device is closed. */
 #ifndef HOSTACL_INSPECT_H
 #define HOSTACL_INSPECT_H
 
