@@ -13,16 +13,16 @@ from runner.results.columns import Column, result_columns
 from runner.results.records import (
     ADVICE,
     Record,
-    backend_lines,
-    case_label,
+    accepted_without_running,
     distinct,
-    group_by,
+    group_findings,
+    group_warnings,
     label_columns,
-    method_lines,
-    param_columns,
+    name_cases,
     plural,
     printable,
     status_counts,
+    sweep_facts,
     to_records,
     value_text,
     verdict_text,
@@ -66,41 +66,31 @@ def print_summary(frame: pd.DataFrame, console: Console, matrix: bool = False) -
 
 
 def print_heading(records: Sequence[Record], console: Console) -> None:
-    """What all the rows share, and so the table leaves out."""
-    labels = label_columns(records)
-    shared = [name for name in ("op", "impl", *param_columns(records), "tag") if name not in labels]
-    values = {name: distinct(records, name) for name in shared}
-    if len(distinct(records, "op")) > 1:
-        values = {"tag": values.get("tag", [])}
-    fixed = {name: each[0] for name, each in values.items() if len(each) == 1}
-    baselines = ", ".join(map(value_text, distinct(records, "baseline")))
-    lines = [
-        ("Cases:", case_label(fixed, list(fixed))),
-        *(("Backend:", line) for line in backend_lines(records)),
-        *(("Timing:", line) for line in method_lines(records)),
-        ("Speedup:", f"against {baselines}" if baselines else ""),
-    ]
-    for key, text in lines:
-        if text:
-            print_wrapped(console, f"{key:9}{text}", "bold" if key == "Backend:" else "", hanging=9)
+    for key, text in sweep_facts(records):
+        print_wrapped(console, f"{key + ':':9}{text}", "bold" if key == "Backend" else "", hanging=9)
 
 
 def print_findings(records: Sequence[Record], labels: Sequence[str], console: Console, brief: bool) -> None:
     """Failures with their repro commands, why cases did not run, and warnings with advice."""
     failures = [record for record in records if not record["accepted"]]
-    not_run = [each for each in records if each["accepted"] and each["status"] not in ("pass", "unchecked")]
-    for heading, rows in (("Failures", failures), ("Accepted without passing", not_run)):
-        groups = list(group_by(rows, ["status", "reason", "stage", "error_code", "message"]).values())
-        shown = _varied_first(groups)[:_MAX_GROUPS] if brief else groups
-        if groups:
-            console.print()
-            print_wrapped(console, f"{heading} ({len(rows):,})", "bold")
-        for group in shown:
-            _print_group(group, labels, console, brief)
-        if left := len(rows) - sum(map(len, shown)):
-            command = "python -m runner show" + " --failures" * (rows is failures)
-            print_wrapped(console, f"... and {left:,} more. See them all: {command}", "dim")
+    print_failures("Failures", failures, labels, console, brief)
+    print_failures("Accepted without passing", accepted_without_running(records), labels, console, brief)
     _print_warnings(records, labels, console)
+
+
+def print_failures(
+    heading: str, records: Sequence[Record], labels: Sequence[str], console: Console, brief: bool
+) -> None:
+    if not records:
+        return
+    groups = group_findings(records)[: _MAX_GROUPS if brief else None]
+    console.print()
+    print_wrapped(console, f"{heading} ({len(records):,})", "bold")
+    for group in groups:
+        _print_group(group, labels, console, brief)
+    if left := len(records) - sum(map(len, groups)):
+        command = "python -m runner show" + " --failures" * (not records[0]["accepted"])
+        print_wrapped(console, f"... and {left:,} more. See them all: {command}", "dim")
 
 
 def print_matrix(records: Sequence[Record], console: Console) -> None:
@@ -127,16 +117,9 @@ def print_counts(records: Sequence[Record], console: Console) -> None:
     console.print(Text(f"{plural(len(records), 'case')}: ") + Text(", ").join(counts))
 
 
-def _varied_first(groups: Sequence[list[Record]]) -> list[list[Record]]:
-    """One group of each verdict comes first, so that many mismatches cannot hide the one crash."""
-    firsts = {verdict_text(group[0]): index for index, group in reversed(list(enumerate(groups)))}
-    leading = set(firsts.values())
-    return [groups[index] for index in sorted(range(len(groups)), key=lambda index: index not in leading)]
-
-
 def _print_group(group: Sequence[Record], labels: Sequence[str], console: Console, brief: bool) -> None:
     first = group[0]
-    cases = _name_cases(group, labels, _MAX_CASES_NAMED if brief else len(group))
+    cases = name_cases(group, labels, _MAX_CASES_NAMED if brief or first["accepted"] else len(group))
     print_wrapped(console, f"{verdict_text(first)}: {cases}", STYLES.get(first["status"], ""), 2, hanging=4)
     lines = printable(first["message"] or "").splitlines()
     if brief and len(lines) > _MAX_MESSAGE_LINES:
@@ -149,22 +132,14 @@ def _print_group(group: Sequence[Record], labels: Sequence[str], console: Consol
 
 
 def _print_warnings(records: Sequence[Record], labels: Sequence[str], console: Console) -> None:
-    warned: dict[str, list[Record]] = {}
-    for record in records:
-        for warning in record["warnings"] or ():
-            warned.setdefault(warning, []).append(record)
+    warned = group_warnings(records)
     if warned:
         console.print()
         print_wrapped(console, "Warnings", "bold")
     for warning, rows in warned.items():
-        cases = _name_cases(rows, labels, _MAX_CASES_NAMED)
+        cases = name_cases(rows, labels, _MAX_CASES_NAMED)
         print_wrapped(console, f"{value_text(warning)}: {cases}", "yellow", 2, hanging=4)
         print_wrapped(console, ADVICE.get(warning, ""), indent=4)
-
-
-def _name_cases(records: Sequence[Record], labels: Sequence[str], limit: int) -> str:
-    named = "; ".join(case_label(record, labels) for record in records[:limit])
-    return named if len(records) <= limit else f"{named}; and {len(records) - limit:,} more"
 
 
 def _cell_text(cell: Cell | None) -> str:

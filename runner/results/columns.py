@@ -19,6 +19,7 @@ _FIGURE_TITLES = {
     "pct_peak_gbps": "% peak GB/s",
     "pct_peak_tflops": "% peak TFLOPS",
 }
+_OTHER_TITLES = {"time_us": "time us", "next_best": "next best", "vs_next": "vs next", "vs_worst": "vs worst"}
 # Where space is short, the first of these is the first to go. The mean goes only if the median stands in.
 _DISPENSABLE = ("max_abs_err", "pct_peak_tflops", "pct_peak_gbps", "tflops", "mean_us")
 
@@ -53,11 +54,13 @@ def make_column(
 ) -> Column:
     values = [record[name] for record in records]
     kinds = set(map(type, values)) - {type(None)}
-    measured = kinds == {float} and title(name) == name
+    measured = kinds == {float} and title(name) == name != "next_best"
+    if name == "warnings":
+        values = [", ".join(value or ()) for value in values]
     optional = name in _DISPENSABLE and not required
     return Column(
         name=name,
-        title=value_text(_FIGURE_TITLES.get(name, title(name))),
+        title=value_text((_FIGURE_TITLES | _OTHER_TITLES).get(name, title(name))),
         cells=list(map(figure_text if measured else value_text, values)),
         numeric=bool(kinds) and kinds <= {int, float},
         is_label=is_label,

@@ -61,6 +61,20 @@ def write_atomically(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+def write_output(path: Path, data: bytes) -> None:
+    """Writes a file that the user named, but never over stored results."""
+    if path.resolve().suffix in (".parquet", ".jsonl") or path.is_dir():
+        raise StoreError(f"{path} is a folder or a results file, so it was left alone. Name another file.")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+            path.write_bytes(data)
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(path, error) from error
+    write_atomically(path.resolve() if path.is_symlink() else path, data)
+
+
 def sync_folder(folder: Path) -> None:
     """Makes new names in the folder durable, on the file systems that allow it."""
     with contextlib.suppress(OSError):
@@ -84,7 +98,18 @@ def random_id() -> str:
 
 
 def is_sweep(folder: Path) -> bool:
-    return (folder / RESULTS).is_file() or any((folder / PARTS).glob("*.jsonl"))
+    return (folder / RESULTS).is_file() or bool(list_parts(folder))
+
+
+def is_unfinished(sweep: Path) -> bool:
+    """Whether the sweep has rows that are newer than its parquet: it is running, or was killed."""
+    folder = folder_of(sweep)
+    merged_ns = _modified_ns(folder / RESULTS)
+    return any(_modified_ns(part) > merged_ns for part in list_parts(folder))
+
+
+def list_parts(folder: Path) -> list[Path]:
+    return sorted((folder / PARTS).glob("*.jsonl"))
 
 
 def find_sweeps(root: Path) -> list[Path]:
@@ -94,11 +119,20 @@ def find_sweeps(root: Path) -> list[Path]:
 
 def find_sweep(path: Path | None) -> Path:
     """The sweep that a command's argument means: a parquet, a sweep folder, or the latest in a tree."""
-    root = DEFAULT_OUTPUT_DIR if path is None else path
-    if root.is_file() or is_sweep(root):
-        return root
+    root = DEFAULT_OUTPUT_DIR if path is None else path.expanduser()
+    try:
+        return _find_sweep(root)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot read {root}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def _find_sweep(root: Path) -> Path:
     if root.name == LATEST and root.parent.is_dir() and not root.exists():
         root = root.parent
+    if root.is_file() or is_sweep(root):
+        return root
     if is_sweep(root / LATEST):
         return root / os.path.relpath((root / LATEST).resolve(), root.resolve())
     sweeps = find_sweeps(root)
@@ -130,10 +164,17 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def _age(folder: Path) -> tuple[str, int]:
     """A folder's name gives its start to the second. The file system breaks ties, and dates renamed ones."""
-    modified_ns = (folder / RESULTS if (folder / RESULTS).exists() else folder / PARTS).stat().st_mtime_ns
+    modified_ns = _modified_ns(folder / RESULTS) or _modified_ns(folder / PARTS)
     started = re.match(r"\d{8}-\d{6}", folder.name)
     modified = time.strftime("%Y%m%d-%H%M%S", time.gmtime(modified_ns / 1e9))
     return started[0] if started else modified, modified_ns
+
+
+def _modified_ns(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _safe_name(name: str) -> str:

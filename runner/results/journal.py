@@ -84,10 +84,6 @@ class Journal:
             raise write_error(self.path, self._sync_error)
 
 
-def list_parts(folder: Path) -> list[Path]:
-    return sorted((folder / PARTS).glob("*.jsonl"))
-
-
 def read_part(path: Path) -> Iterator[Entry]:
     """The whole rows of one part. A row that a kill or a full disk cut short counts as never run."""
     try:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runner.errors import StoreError
-from runner.results.folder import DEFAULT_OUTPUT_DIR, RESULTS, find_sweep, find_sweeps
-from runner.results.journal import list_parts
+from runner.results.folder import DEFAULT_OUTPUT_DIR, RESULTS, find_sweep, find_sweeps, list_parts
 from runner.results.store import read_table
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 
 def load(path: str | os.PathLike[str] = DEFAULT_OUTPUT_DIR) -> pd.DataFrame:
@@ -38,8 +38,9 @@ def load(path: str | os.PathLike[str] = DEFAULT_OUTPUT_DIR) -> pd.DataFrame:
     for each in damaged:
         warnings.warn(str(each), stacklevel=2)
     # A copy of a tree that followed links holds its latest sweep twice.
-    sweeps = {
-        (*table["sweep_id"][:1].to_pylist(), *table["started_at"].cast("int64").to_pylist()): table
-        for table in found
-    }
+    sweeps = {_identity(table): table for table in found}
     return tables.to_frame(tables.join(list(sweeps.values())))
+
+
+def _identity(table: pa.Table) -> tuple[object, ...]:
+    return *table["sweep_id"][:1].to_pylist(), *table["started_at"].cast("int64").to_pylist()

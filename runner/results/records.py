@@ -61,14 +61,14 @@ def group_by(records: Iterable[Record], columns: Sequence[str]) -> dict[tuple[Ha
     return groups
 
 
-def label_columns(records: Sequence[Record]) -> list[str]:
+def label_columns(records: Sequence[Record], variants: bool = True) -> list[str]:
     """The columns that say which case a row is: dtype, and whatever else varies."""
     by_op = group_by(records, ["op"]).values()
     varying = [
         name for name in param_columns(records) if any(len(distinct(rows, name)) > 1 for rows in by_op)
     ]
     names = [name for name in ("op", "impl") if len(distinct(records, name)) > 1]
-    return [*names, "dtype", *varying, *variant_columns(records)]
+    return [*names, "dtype", *varying, *(variant_columns(records) if variants else ())]
 
 
 def variant_columns(records: Sequence[Record]) -> list[str]:
@@ -118,8 +118,8 @@ def figure_text(value: float | None) -> str:
     """A measurement to three significant digits, or to all of its whole ones."""
     if value is None:
         return ""
-    if value == 0 or not math.isfinite(value) or not 1e-3 <= abs(value) < 1e12:
-        return f"{value:.3g}"
+    if not 1e-3 <= abs(value) < 1e12:
+        return f"{value:#.3g}" if value else "0"
     return f"{value:.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
 
 
@@ -148,6 +148,46 @@ def status_counts(records: Iterable[Record]) -> dict[str, int]:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def name_cases(records: Sequence[Record], labels: Sequence[str], limit: int) -> str:
+    named = "; ".join(case_label(record, labels) for record in records[:limit])
+    return named if len(records) <= limit else f"{named}; and {len(records) - limit:,} more"
+
+
+def accepted_without_running(records: Iterable[Record]) -> list[Record]:
+    return [each for each in records if each["accepted"] and each["status"] not in ("pass", "unchecked")]
+
+
+def group_findings(records: Iterable[Record]) -> list[list[Record]]:
+    """Rows that ended alike. One group of each verdict leads, so many mismatches cannot hide one crash."""
+    groups = list(group_by(records, ["status", "reason", "stage", "error_code", "message"]).values())
+    leading = set({verdict_text(groups[at][0]): at for at in reversed(range(len(groups)))}.values())
+    return [groups[at] for at in sorted(range(len(groups)), key=lambda at: at not in leading)]
+
+
+def group_warnings(records: Iterable[Record]) -> dict[str, list[Record]]:
+    warned: dict[str, list[Record]] = {}
+    for record in records:
+        for warning in record["warnings"] or ():
+            warned.setdefault(warning, []).append(record)
+    return warned
+
+
+def sweep_facts(records: Sequence[Record]) -> list[tuple[str, str]]:
+    """What all the rows share, and so a table leaves out."""
+    labels = label_columns(records)
+    names = ["tag"] if "op" in labels else ["op", "impl", *param_columns(records), "tag"]
+    values = {name: distinct(records, name) for name in names if name not in labels}
+    fixed = {name: each[0] for name, each in values.items() if len(each) == 1}
+    baselines = ", ".join(map(value_text, distinct(records, "baseline")))
+    facts = [
+        *(("Backend", line) for line in backend_lines(records)),
+        ("Cases", case_label(fixed, list(fixed))),
+        *(("Timing", line) for line in method_lines(records)),
+        ("Speedup", baselines and f"against {baselines}"),
+    ]
+    return [(key, text) for key, text in facts if text]
 
 
 def backend_lines(records: Sequence[Record]) -> list[str]:

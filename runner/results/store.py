@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runner.errors import StoreError
-from runner.results.folder import PARTS, RESULTS, is_sweep, write_atomically
-from runner.results.journal import claim_finished, list_parts, read_part
+from runner.results.folder import PARTS, RESULTS, is_sweep, list_parts, write_atomically
+from runner.results.journal import claim_finished, read_part
 
 if TYPE_CHECKING:
     import pandas as pd

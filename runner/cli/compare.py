@@ -1,0 +1,199 @@
+"""`python -m runner compare`: what got slower, faster or broken between two sweeps."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from rich.console import Console
+
+from runner.cli.summary import print_failures
+from runner.cli.table import print_table, print_unwrapped, print_wrapped
+from runner.errors import ConfigError, StoreError
+from runner.results.columns import Column, make_column
+from runner.results.compare import DEFAULT_THRESHOLD, Comparison, Pair, compare
+from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
+from runner.results.interval import Ratio, Verdict
+from runner.results.records import (
+    Record,
+    backend_lines,
+    figure_text,
+    label_columns,
+    method_lines,
+    param_columns,
+    plural,
+    to_records,
+    value_text,
+    variant_columns,
+    verdict_text,
+)
+from runner.results.store import read_sweep
+
+_EXAMPLES = """\
+examples:
+  python -m runner compare                    the latest sweep against the one before
+  python -m runner compare golden.parquet     the latest sweep against a stored one
+  python -m runner compare A B --threshold 0.1
+
+exit code: 0 nothing got worse; 1 a slowdown or a new failure; 2 not comparable
+"""
+_VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_MAX_ROWS = 100  # longer tables keep only the cases that changed, unless --all is given
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_intermixed_args(argv)
+    path_b = find_sweep(options.b)
+    path_a = find_sweep(options.a) if options.a else _previous(path_b)
+    if options.b is None and folder_of(path_a).resolve() == path_b.resolve():
+        raise ConfigError(f"{path_a} is the latest sweep itself. Name both: python -m runner compare A B")
+    a, b = (to_records(read_sweep(path), samples=True) for path in (path_a, path_b))
+    comparison = compare(a, b, options.threshold)
+    if comparison.differences and not options.force:
+        raise ConfigError(
+            f"The sweeps have different {', '.join(comparison.differences)}, so their times do not compare. "
+            "Rerun one to match the other, or pass --force."
+        )
+    console = Console()
+    _print_side("A", path_a, a, console)
+    _print_side("B", path_b, b, console)
+    if comparison.differences:
+        label = f"Forced comparison of different {', '.join(comparison.differences)}."
+        print_wrapped(console, f"{label} The ratios reflect that, not only the code.", "bold yellow")
+    _print_cases(comparison, _labels(a, b), options.all, console)
+    if not comparison.pairs:
+        raise ConfigError("The sweeps have no case in common. Compare two sweeps of the same experiment.")
+    _print_outcome(comparison, options.threshold, console)
+    return 1 if comparison.slower or comparison.new_failures else 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m runner compare",
+        description="Compare sweep B with sweep A. Each is a sweep folder or a parquet file.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("a", metavar="A", nargs="?", type=Path, help="default: the sweep before B")
+    parser.add_argument("b", metavar="B", nargs="?", type=Path, help="default: the latest sweep")
+    parser.add_argument(
+        "--threshold",
+        metavar="SHARE",
+        type=_threshold,
+        default=DEFAULT_THRESHOLD,
+        help="the smallest change that counts (default: %(default)s)",
+    )
+    parser.add_argument("--force", action="store_true", help="allow different devices, timers or cache modes")
+    parser.add_argument("--all", action="store_true", help="list every case, however many there are")
+    return parser
+
+
+def _threshold(text: str) -> float:
+    try:
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a share of the time. Write 0.05 or 5%.")
+    return value
+
+
+def _previous(sweep: Path) -> Path:
+    siblings = find_sweeps(sweep.parent)
+    earlier = siblings[: siblings.index(sweep)] if sweep in siblings else []
+    if not earlier:
+        raise StoreError(f"{sweep.parent} has no sweep before {sweep.name}. Run it again, or name A and B.")
+    return earlier[-1]
+
+
+def _labels(a: Sequence[Record], b: Sequence[Record]) -> list[str]:
+    """Gives every row every parameter column, and returns the columns that tell the cases apart."""
+    blank = dict.fromkeys([*param_columns(a), *param_columns(b)])
+    for record in [*a, *b]:
+        record.update(blank | record)
+    names = label_columns([*a, *b], variants=False) + variant_columns(a) + variant_columns(b)
+    return list(dict.fromkeys(names))
+
+
+def _print_side(name: str, path: Path, records: Sequence[Record], console: Console) -> None:
+    print_unwrapped(console, f"{name}: {value_text(path)}", "bold")
+    unfinished = ["unfinished: still running, or killed"] * is_unfinished(path)
+    for line in [*backend_lines(records), *method_lines(records), *unfinished]:
+        print_wrapped(console, line, indent=3)
+
+
+def _print_cases(comparison: Comparison, labels: Sequence[str], everything: bool, console: Console) -> None:
+    limit = None if everything else _MAX_ROWS
+    timed = [pair for pair in comparison.pairs if pair.ratio]
+    shown = timed if len(timed[:limit]) == len(timed) else _largest_changes(timed)[:limit]
+    ratios = [pair.ratio for pair in shown if pair.ratio]
+    figures = [
+        Column("a", "A us", [figure_text(ratio.a_us) for ratio in ratios], numeric=True),
+        Column("b", "B us", [figure_text(ratio.b_us) for ratio in ratios], numeric=True),
+        Column("ratio", "B/A", [figure_text(ratio.value) for ratio in ratios], numeric=True),
+        Column("interval", "interval", list(map(_interval_text, ratios)), numeric=True),
+        Column("verdict", "verdict", [pair.verdict or "" for pair in shown]),
+    ]
+    _print_section("Times", [*_label_cells(list(map(_case, shown)), labels), *figures], len(timed), console)
+    changed = comparison.changed[:limit]
+    statuses = [
+        Column("a", "A", [verdict_text(pair.a) for pair in changed]),
+        Column("b", "B", [verdict_text(pair.b) for pair in changed]),
+    ]
+    columns = [*_label_cells(list(map(_case, changed)), labels), *statuses]
+    _print_section("Changed statuses", columns, len(comparison.changed), console)
+    for heading, records in (("Only in A", comparison.only_a), ("Only in B", comparison.only_b)):
+        columns = [*_label_cells(records[:limit], labels), make_column(records[:limit], "status")]
+        _print_section(heading, columns, len(records), console)
+    print_failures("New failures", comparison.new_failures, labels, console, brief=not everything)
+
+
+def _largest_changes(pairs: Sequence[Pair]) -> list[Pair]:
+    changed = [pair for pair in pairs if pair.verdict in ("slower", "faster")]
+    return sorted(changed, key=lambda pair: -pair.ratio.value if pair.ratio else 0)
+
+
+def _case(pair: Pair) -> Record:
+    return {name: pair.a.get(name) if value is None else value for name, value in pair.b.items()}
+
+
+def _label_cells(records: Sequence[Record], labels: Sequence[str]) -> list[Column]:
+    columns = [make_column(records, name, is_label=True) for name in labels]
+    return [column for column in columns if any(column.cells)]
+
+
+def _interval_text(ratio: Ratio) -> str:
+    return "-".join(map(figure_text, ratio.interval)) if ratio.interval else "unknown"
+
+
+def _print_section(heading: str, columns: Sequence[Column], total: int, console: Console) -> None:
+    if not total:
+        return
+    shown = len(columns[-1].cells)
+    console.print()
+    print_wrapped(console, f"{heading} ({total:,})", "bold")
+    if shown:
+        print_table(columns, console)
+    if shown < total:
+        print_wrapped(console, f"... {total - shown:,} not listed. Pass --all to see them.", "dim")
+
+
+def _print_outcome(comparison: Comparison, threshold: float, console: Console) -> None:
+    counts = Counter(pair.verdict for pair in comparison.pairs)
+    words = [f"{counts[verdict]:,} {verdict}" for verdict in _VERDICTS if counts[verdict]]
+    words += [f"{counts[None]:,} not timed on both sides"] * bool(counts[None])
+    console.print()
+    print_wrapped(console, f"{plural(len(comparison.pairs), 'case')} in common: {', '.join(words)}")
+    if counts["inconclusive"]:
+        print_wrapped(console, "To narrow the intervals, run both sweeps with more timing.rounds.", "dim")
+    forced = " (forced)" * bool(comparison.differences)
+    slower, failures = len(comparison.slower), len(comparison.new_failures)
+    outcome = f"{plural(slower, 'slowdown')} over {threshold * 100:g}%, {plural(failures, 'new failure')}"
+    if slower or failures:
+        print_wrapped(console, f"Worse{forced}: {outcome}.", "bold red")
+    else:
+        print_wrapped(console, f"No regression found{forced}: {outcome}.", "bold green")

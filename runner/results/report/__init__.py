@@ -1,0 +1,1 @@
+"""A sweep as one self-contained web page."""
