@@ -11,23 +11,23 @@ namespace loops {
 constexpr double kRelativeGuard = 1e-7;
 
 struct Errors {
-    double max_abs;
-    double max_rel;
-    double sum_rel;
-    double sum_squares;
-    int64_t zero_misses;
+  double max_abs;
+  double max_rel;
+  double sum_rel;
+  double sum_squares;
+  int64_t zero_misses;
 };
 
 struct Measured {
-    bool all_right;  // and finite; if not, the other fields mean nothing
-    Errors errors;
-    int worst;  // the first element with the top score, or -1 if none beats the score so far
-    double worst_score;
+  bool all_right;  // and finite; if not, the other fields mean nothing
+  Errors errors;
+  int worst;  // the first element with the top score, or -1 if none beats the score so far
+  double worst_score;
 };
 
 // `least` and `most` clamp the values, so that rounding cannot leave [low, high].
 struct UniformRange {
-    double low, high, least, most;
+  double low, high, least, most;
 };
 
 SIMD_DECLARE(void decode(Type type, const void* from, int count, double* to))
@@ -42,10 +42,10 @@ SIMD_DECLARE(bool holds_byte(const void* values, int count, int size, uint8_t by
 
 // Output `counter` of the SplitMix64 sequence that starts at `key`.
 LOOPS_INLINE uint64_t random_bits(uint64_t key, uint64_t counter) {
-    uint64_t bits = key + (counter + 1) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-    return bits ^ (bits >> 31);
+  uint64_t bits = key + (counter + 1) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return bits ^ (bits >> 31);
 }
 
 }  // namespace loops

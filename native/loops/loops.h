@@ -10,47 +10,47 @@ constexpr int kFirstFew = 4;  // as many elements as a failure message lists
 
 // A numpy array of any strides. `type` is a loops::Type, and strides are in bytes.
 struct loops_view {
-    uintptr_t data;
-    int32_t type;
-    int32_t rank;
-    int64_t shape[kMaxRank];
-    int64_t strides[kMaxRank];
+  uintptr_t data;
+  int32_t type;
+  int32_t rank;
+  int64_t shape[kMaxRank];
+  int64_t strides[kMaxRank];
 };
 
 // Where a set of elements lies. `first` and `last` are flat positions in C order; along each axis every
 // index is `low` plus a multiple of `step`, up to `high`.
 struct loops_spread {
-    int64_t count;
-    int64_t first[kFirstFew];
-    int64_t last;
-    int64_t low[kMaxRank];
-    int64_t high[kMaxRank];
-    int64_t step[kMaxRank];
+  int64_t count;
+  int64_t first[kFirstFew];
+  int64_t last;
+  int64_t low[kMaxRank];
+  int64_t high[kMaxRank];
+  int64_t step[kMaxRank];
 };
 
 // An element may be off by max(atol + rtol * |golden|, least). With `binade`, |golden| is first rounded
 // down to a power of two, so that rtol counts ulps. With `exact`, it must equal the rounded golden.
 struct loops_bound {
-    double atol;
-    double rtol;
-    double least;
-    int32_t binade;
-    int32_t exact;
+  double atol;
+  double rtol;
+  double least;
+  int32_t binade;
+  int32_t exact;
 };
 
 struct loops_tally {
-    int64_t judged;       // not masked
-    int64_t nan_goldens;  // among the judged, like all that follow
-    int64_t zero_misses;  // would be wrong had the output been zero
-    int64_t wrong_zeros;
-    int64_t wrong_nans;
-    int64_t worst;       // flat position, or -1
-    double worst_score;  // error over tolerance; under `exact`, the error
-    double max_abs;
-    double max_rel;
-    double sum_rel;
-    double sum_squares;
-    loops_spread wrong;
+  int64_t judged;       // not masked
+  int64_t nan_goldens;  // among the judged, like all that follow
+  int64_t zero_misses;  // would be wrong had the output been zero
+  int64_t wrong_zeros;
+  int64_t wrong_nans;
+  int64_t worst;       // flat position, or -1
+  double worst_score;  // error over tolerance; under `exact`, the error
+  double max_abs;
+  double max_rel;
+  double sum_rel;
+  double sum_squares;
+  loops_spread wrong;
 };
 
 // Functions that return a status give 0, or 1 when memory ran out. Targets are contiguous.
@@ -66,9 +66,9 @@ LOOPS_API int loops_compare(const loops_view* got, const loops_view* golden, con
                             loops_tally* tally);
 // Magnitudes at or above `limit` are left out of both scales.
 LOOPS_API int loops_scale(const loops_view* golden, const loops_view* mask, double limit, double* scale);
-// One scale for each line along the last axis.
-LOOPS_API int loops_line_scales(const loops_view* golden, const loops_view* mask, double limit,
-                                double* scales);
+// One scale for each `length` elements in C order.
+LOOPS_API int loops_line_scales(const loops_view* golden, const loops_view* mask, int64_t length,
+                                double limit, double* scales);
 
 // Finds the elements that hold the poison byte in `first`, and in `second` too unless that is null.
 LOOPS_API int loops_find_poison(const loops_view* first, uint8_t first_poison, const loops_view* second,

@@ -7,44 +7,44 @@ namespace loops {
 namespace {
 
 void include_index(loops_spread& spread, int axis, int64_t index) {
-    int64_t& step = spread.step[axis];
-    if (step != 1) step = std::gcd(step, index - spread.low[axis]);
-    spread.low[axis] = std::min(spread.low[axis], index);
-    spread.high[axis] = std::max(spread.high[axis], index);
+  int64_t& step = spread.step[axis];
+  if (step != 1) step = std::gcd(step, index - spread.low[axis]);
+  spread.low[axis] = std::min(spread.low[axis], index);
+  spread.high[axis] = std::max(spread.high[axis], index);
 }
 
 }  // namespace
 
 void SpreadRecorder::add(int64_t position) {
-    // Counting on from the last position, as an odometer does, spares most of the divisions.
-    int64_t carry = position - spread_.last;
-    for (int axis = view_.rank - 1; axis >= 0 && carry > 0; --axis) {
-        int64_t& index = index_[axis];
-        index += carry;
-        carry = index < view_.shape[axis] ? 0 : index / view_.shape[axis];
-        index -= carry * view_.shape[axis];
-        if (spread_.count == 0) spread_.low[axis] = index;
-        include_index(spread_, axis, index);
-    }
-    if (spread_.count < kFirstFew) spread_.first[spread_.count] = position;
-    spread_.last = position;
-    ++spread_.count;
+  // Counting on from the last position, as an odometer does, spares most of the divisions.
+  int64_t carry = position - spread_.last;
+  for (int axis = view_.rank - 1; axis >= 0 && carry > 0; --axis) {
+    int64_t& index = index_[axis];
+    index += carry;
+    carry = index < view_.shape[axis] ? 0 : index / view_.shape[axis];
+    index -= carry * view_.shape[axis];
+    if (spread_.count == 0) spread_.low[axis] = index;
+    include_index(spread_, axis, index);
+  }
+  if (spread_.count < kFirstFew) spread_.first[spread_.count] = position;
+  spread_.last = position;
+  ++spread_.count;
 }
 
 void merge(loops_spread& spread, const loops_spread& later, int rank) {
-    if (later.count == 0) return;
-    if (spread.count == 0) {
-        spread = later;
-        return;
-    }
-    for (int axis = 0; axis < rank; ++axis) {
-        spread.step[axis] = std::gcd(spread.step[axis], later.step[axis]);
-        include_index(spread, axis, later.low[axis]);
-        include_index(spread, axis, later.high[axis]);
-    }
-    for (int64_t i = spread.count; i < kFirstFew; ++i) spread.first[i] = later.first[i - spread.count];
-    spread.last = later.last;
-    spread.count += later.count;
+  if (later.count == 0) return;
+  if (spread.count == 0) {
+    spread = later;
+    return;
+  }
+  for (int axis = 0; axis < rank; ++axis) {
+    spread.step[axis] = std::gcd(spread.step[axis], later.step[axis]);
+    include_index(spread, axis, later.low[axis]);
+    include_index(spread, axis, later.high[axis]);
+  }
+  for (int64_t i = spread.count; i < kFirstFew; ++i) spread.first[i] = later.first[i - spread.count];
+  spread.last = later.last;
+  spread.count += later.count;
 }
 
 }  // namespace loops

@@ -12,7 +12,7 @@ from runner.check.rules import Bound
 from runner.check.spread import Index, Spread, read_spread, unravel
 from runner.dtypes import DType
 from runner.loops import Array
-from runner.tensors.convert import as_numeric
+from runner.tensors.convert import as_numeric, mask_of
 from runner.tensors.limits import FLOAT_FORMATS
 
 # Shorter rows and columns say too little about their own magnitude.
@@ -59,9 +59,7 @@ class Pair:
             raise ValueError(
                 f"The golden has the shape {list(values.shape)}, but the output has {list(got.shape)}."
             )
-        # Plain arrays are told apart first, as numpy.ma is slow to import.
-        masked = type(golden) is not np.ndarray and np.ma.getmask(golden) is not np.ma.nomask  # type: ignore[arg-type]
-        return cls(got, values, np.ma.getmaskarray(golden) if masked else None, dtype)  # type: ignore[arg-type]
+        return cls(got, values, mask_of(golden), dtype)
 
     def tally(self, bound: Bound | None, factors: tuple[Array, Array] | None = None) -> Tally:
         """`factors` multiply the bound's least tolerance, element by element."""
@@ -82,26 +80,31 @@ class Pair:
         """How much larger than `scale` each element's row and column are; None if none stands out."""
         if self.golden.ndim < 2 or scale == 0:
             return None
-        rows, columns = self._factors_along(-1, scale), self._factors_along(-2, scale)
+        width = self.golden.shape[-1]
+        mask_by_column = None if self.mask is None else np.moveaxis(self.mask, -1, 0)
+        rows = self._factors(self.golden, self.mask, width, scale)
+        columns = self._factors(
+            np.moveaxis(self.golden, -1, 0), mask_by_column, self.golden.size // width, scale
+        )
         if rows.max() == columns.max() == 1:
             return None
+        rows = rows.reshape(*self.got.shape[:-1], 1) if rows.ndim else rows
         return np.broadcast_to(rows, self.got.shape), np.broadcast_to(columns, self.got.shape)
 
     @property
     def _largest(self) -> float:
         return FLOAT_FORMATS[self.dtype.name].largest
 
-    def _factors_along(self, axis: int, scale: float) -> Array:
-        if self.golden.shape[axis] < _SHORTEST_LINE:
+    def _factors(self, golden: Array, mask: Array | None, length: int, scale: float) -> Array:
+        """One factor for each `length` elements in C order, or a single 1 if those are too few."""
+        if length < _SHORTEST_LINE:
             return np.ones(())
-        lines = self.golden.swapaxes(axis, -1)
-        mask = None if self.mask is None else self.mask.swapaxes(axis, -1)
-        factors = np.empty((*lines.shape[:-1], 1))
-        loops.call("line_scales", lines, mask, self._largest, loops.doubles(factors))
+        factors = np.empty(golden.size // length)
+        loops.call("line_scales", golden, mask, length, self._largest, loops.doubles(factors))
         with np.errstate(over="ignore"):
             factors /= scale
         factors[factors < _LINE_SCATTER] = 1
-        return factors.swapaxes(axis, -1)
+        return factors
 
 
 def _read_tally(native: Any, shape: tuple[int, ...]) -> Tally:

@@ -58,6 +58,13 @@ def as_numeric(values: object) -> Array:
     return array
 
 
+def mask_of(values: object) -> Array | None:
+    """The mask of a numpy.ma array. Plain arrays are told apart first, as numpy.ma is slow to import."""
+    if type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray):
+        return None
+    return None if values.mask is np.ma.nomask else np.ma.getmaskarray(values)
+
+
 def _to_floats(array: Array, dtype: DType) -> Array:
     result = np.empty(array.shape, dtype.numpy)
     loops.call("convert", array, result)

@@ -2,7 +2,7 @@
 
 numpy cannot name bf16, fp8 or int4 in a header, so those are saved as records of one unsigned field that
 is called after the type. Plain numpy opens them: `np.load(path)["bfloat16"].view(ml_dtypes.bfloat16)`.
-A mask lies beside its tensor, in `<name>.mask.npy`.
+A mask lies beside its tensor, in `<name>.@mask.npy`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,11 @@ import numpy as np
 from runner import loops
 from runner.dtypes import DTYPES, DType, find_dtype
 from runner.loops import Array
-from runner.tensors.convert import as_numeric, narrow
+from runner.tensors.convert import as_numeric, mask_of, narrow
 from runner.tensors.layout import checked_shape, unpack
 
 MANIFEST = "manifest.json"
-_MASK_SUFFIX = ".mask.npy"
+_MASK_SUFFIX = ".@mask.npy"  # no saved name holds an @, so a tensor may be called "mask"
 _NPY_MAGIC = b"\x93NUMPY"
 
 
@@ -57,8 +58,8 @@ def save_tensors(folder: str | Path, tensors: Mapping[str, Array]) -> None:
         path = _free_path(folder, name, [entry["file"] for entry in manifest.values()])
         values = as_numeric(tensor)
         np.save(path, _portable(values), allow_pickle=False)
-        if type(tensor) is not np.ndarray and np.ma.isMaskedArray(tensor):
-            np.save(path.with_suffix(_MASK_SUFFIX), np.ma.getmaskarray(tensor))
+        if (mask := mask_of(tensor)) is not None:
+            np.save(path.with_suffix(_MASK_SUFFIX), mask)
         else:
             path.with_suffix(_MASK_SUFFIX).unlink(missing_ok=True)
         manifest[name] = {"file": path.name, "dtype": values.dtype.name, "shape": values.shape}
@@ -124,7 +125,7 @@ def _map_npy(path: Path) -> Array:
     """The file mapped into memory, which reads nothing but its header."""
     try:
         array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (ValueError, EOFError, SyntaxError, OverflowError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError, OverflowError) as error:
         raise ValueError(
             f"It is cut short, damaged or holds Python objects ({error}). Save an array of numbers again."
         ) from None
@@ -165,10 +166,8 @@ def _with_mask(values: Array, path: Path) -> Array:
 
 
 def _free_path(folder: Path, name: str, taken: Sequence[str]) -> Path:
-    """A file name inside the folder that is neither another tensor's nor that of a mask."""
-    stem = re.sub(r"[^\w.\[\]-]", "_", name) or "_"
-    while any(f"{stem}.npy" in (file, str(Path(file).with_suffix(_MASK_SUFFIX))) for file in taken) or (
-        stem + _MASK_SUFFIX in taken
-    ):
+    """A file name inside the folder that no other tensor has."""
+    stem = re.sub(r"[^\w.\[\]-]", "_", name)
+    while not stem or f"{stem}.npy" in taken:
         stem += "_"
     return folder / f"{stem}.npy"
