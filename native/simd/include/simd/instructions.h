@@ -47,7 +47,7 @@ inline void stream_packed(void* to, u16 v) { _mm256_stream_si256(static_cast<__m
 
 inline u32 widen(u16 v) { return u32(_mm256_cvtepu16_epi32(__m128i(v))); }
 inline u16 narrow(u32 v) {
-    return u16(_mm_packus_epi32(_mm256_castsi256_si128(__m256i(v)), _mm256_extracti128_si256(__m256i(v), 1)));
+  return u16(_mm_packus_epi32(_mm256_castsi256_si128(__m256i(v)), _mm256_extracti128_si256(__m256i(v), 1)));
 }
 inline f32 unpack_fp16(u16 v) { return _mm256_cvtph_ps(__m128i(v)); }
 inline u16 pack_fp16(f32 v) { return u16(_mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT)); }
@@ -76,7 +76,7 @@ inline f64 fma(f64 a, f64 b, f64 c) { return a * b + c; }
 #if defined(__x86_64__)
 inline void stream_packed(void* to, f32 v) { _mm_stream_ps(static_cast<float*>(to), v); }
 inline void stream_packed(void* to, u16 v) {
-    _mm_stream_si64(static_cast<long long*>(to), bit_cast<long long>(v));
+  _mm_stream_si64(static_cast<long long*>(to), bit_cast<long long>(v));
 }
 #else
 // Arm cores notice a run of whole-line stores and bypass the cache by themselves.
@@ -89,7 +89,7 @@ inline void stream_packed(void* to, u16 v) { std::memcpy(to, &v, sizeof v); }
 // Ends a run of stream() calls: other threads see the data only after this.
 inline void stream_fence() {
 #if defined(__x86_64__)
-    _mm_sfence();
+  _mm_sfence();
 #endif
 }
 

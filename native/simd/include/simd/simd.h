@@ -43,26 +43,26 @@ inline f64 broadcast(double value) { return value - f64{}; }
 // A vector's bytes, at any alignment and without conversion.
 template <class Vector>
 inline Vector load_packed(const void* from) {
-    Vector v;
-    std::memcpy(&v, from, sizeof v);
-    return v;
+  Vector v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
 }
 template <class Vector>
 inline void store_packed(void* to, Vector v) {
-    std::memcpy(to, &v, sizeof v);
+  std::memcpy(to, &v, sizeof v);
 }
 
 // A vector as T lies in memory. Rounds to nearest, ties to even; a NaN stays a NaN.
 template <class T, class Vector>
 inline auto pack(Vector v) {
-    if constexpr (std::is_same_v<T, fp16>) {
-        return pack_fp16(v);
-    } else if constexpr (std::is_same_v<T, bf16>) {
-        return narrow(bitwise::to_bf16<u32>(v));
-    } else {
-        static_assert(std::is_same_v<T, std::decay_t<decltype(v[0])>>, "no conversion to this type");
-        return v;
-    }
+  if constexpr (std::is_same_v<T, fp16>) {
+    return pack_fp16(v);
+  } else if constexpr (std::is_same_v<T, bf16>) {
+    return narrow(bitwise::to_bf16<u32>(v));
+  } else {
+    static_assert(std::is_same_v<T, std::decay_t<decltype(v[0])>>, "no conversion to this type");
+    return v;
+  }
 }
 
 inline f32 load(const float* from) { return load_packed<f32>(from); }
@@ -74,41 +74,41 @@ inline u32 load(const uint32_t* from) { return load_packed<u32>(from); }
 
 template <class T, class Vector>
 inline void store(T* to, Vector v) {
-    store_packed(to, pack<T>(v));
+  store_packed(to, pack<T>(v));
 }
 
 // Tails: these touch only the first `count` elements (0 to a whole vector). The other lanes load as zero.
 template <class T>
 inline auto load(const T* from, int64_t count) {
-    T padded[lanes] = {};
-    if (count > 0) std::memcpy(padded, from, count * sizeof(T));
-    return load(padded);
+  T padded[lanes] = {};
+  if (count > 0) std::memcpy(padded, from, count * sizeof(T));
+  return load(padded);
 }
 template <class T, class Vector>
 inline void store(T* to, Vector v, int64_t count) {
-    const auto packed = pack<T>(v);
-    if (count > 0) std::memcpy(static_cast<void*>(to), &packed, count * sizeof(T));
+  const auto packed = pack<T>(v);
+  if (count > 0) std::memcpy(static_cast<void*>(to), &packed, count * sizeof(T));
 }
 
 // Stores past the cache. `to` is aligned to lanes * sizeof(T) bytes. Finish with stream_fence().
 template <class T>
 inline void stream(T* to, f32 v) {
-    stream_packed(to, pack<T>(v));
+  stream_packed(to, pack<T>(v));
 }
 
 // The values that storing as T and loading again would give.
 template <class T>
 inline f32 round_to(f32 v) {
-    T stored[lanes];
-    store(stored, v);
-    return load(stored);
+  T stored[lanes];
+  store(stored, v);
+  return load(stored);
 }
 
 // `v` with every lane from `count` on replaced by `fill`.
 inline f32 keep_first(f32 v, int64_t count, float fill) {
-    i32 index{};
-    for (int lane = 0; lane < lanes; ++lane) index[lane] = lane;
-    return index < static_cast<int32_t>(count) ? v : broadcast(fill);
+  i32 index{};
+  for (int lane = 0; lane < lanes; ++lane) index[lane] = lane;
+  return index < static_cast<int32_t>(count) ? v : broadcast(fill);
 }
 
 inline f32 to_f32(i32 v) { return __builtin_convertvector(v, f32); }
@@ -116,9 +116,9 @@ inline i32 truncate(f32 v) { return __builtin_convertvector(v, i32); }
 
 // Lanes [0, lanes64) of `v` if `half` is 0, and the others if it is 1.
 inline f64 to_f64(f32 v, int half) {
-    f64 wide{};
-    for (int lane = 0; lane < lanes64; ++lane) wide[lane] = v[half * lanes64 + lane];
-    return wide;
+  f64 wide{};
+  for (int lane = 0; lane < lanes64; ++lane) wide[lane] = v[half * lanes64 + lane];
+  return wide;
 }
 
 // If either is NaN these give `b`, as the x86 instructions do.
@@ -129,34 +129,34 @@ inline f64 min(f64 a, f64 b) { return a < b ? a : b; }
 
 inline f32 abs(f32 v) { return f32(u32(v) & ~bitwise::sign); }
 inline f64 abs(f64 v) {
-    for (int lane = 0; lane < lanes64; ++lane) v[lane] = __builtin_fabs(v[lane]);
-    return v;
+  for (int lane = 0; lane < lanes64; ++lane) v[lane] = __builtin_fabs(v[lane]);
+  return v;
 }
 inline f32 sqrt(f32 v) {
-    for (int lane = 0; lane < lanes; ++lane) v[lane] = __builtin_sqrtf(v[lane]);
-    return v;
+  for (int lane = 0; lane < lanes; ++lane) v[lane] = __builtin_sqrtf(v[lane]);
+  return v;
 }
 
 // Combines the lanes pairwise.
 template <class Vector, class Combine>
 inline auto fold(Vector v, Combine combine) {
-    constexpr int count = sizeof v / sizeof v[0];
-    std::decay_t<decltype(v[0])> values[count];
-    std::memcpy(values, &v, sizeof v);
+  constexpr int count = sizeof v / sizeof v[0];
+  std::decay_t<decltype(v[0])> values[count];
+  std::memcpy(values, &v, sizeof v);
 #pragma GCC unroll 4
-    for (int width = count / 2; width > 0; width /= 2) {
-        for (int lane = 0; lane < width; ++lane) values[lane] = combine(values[lane], values[lane + width]);
-    }
-    return values[0];
+  for (int width = count / 2; width > 0; width /= 2) {
+    for (int lane = 0; lane < width; ++lane) values[lane] = combine(values[lane], values[lane + width]);
+  }
+  return values[0];
 }
 template <class Vector>
 inline auto reduce_sum(Vector v) {
-    return fold(v, [](auto a, auto b) { return a + b; });
+  return fold(v, [](auto a, auto b) { return a + b; });
 }
 // NaN if any lane is.
 template <class Vector>
 inline auto reduce_max(Vector v) {
-    return fold(v, [](auto a, auto b) { return a > b || a != a ? a : b; });
+  return fold(v, [](auto a, auto b) { return a > b || a != a ? a : b; });
 }
 
 }  // namespace SIMD_ISA

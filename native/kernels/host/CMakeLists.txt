@@ -1,0 +1,21 @@
+function(add_host_kernel name)
+  set(target ${name}_kernel)
+  add_library(${target} SHARED ${name}.cpp ${ARGN})
+  simd_sources(${target} ${name}_loop.cpp)
+  target_include_directories(${target} PUBLIC ../include PRIVATE ../shared)
+  target_link_libraries(${target} PRIVATE ascendcl)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../../hostacl/lib64)
+  install(TARGETS ${target} LIBRARY DESTINATION ${RUNNER_DESTINATION}/kernels/host)
+endfunction()
+
+add_host_kernel(mhc_post)
+add_host_kernel(vec_add)
+add_host_kernel(relu_reduce_sum ../shared/reduce_axes.cpp)
+add_host_kernel(w8a16_matmul)
+target_link_libraries(w8a16_matmul_kernel PRIVATE blas)
+
+install(DIRECTORY ../include DESTINATION ${RUNNER_DESTINATION}/kernels)
+
+if(RUNNER_TESTS)
+  add_subdirectory(../tests tests)
+endif()

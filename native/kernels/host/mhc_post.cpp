@@ -1,0 +1,42 @@
+#include "arguments.h"
+#include "blocks.h"
+#include "exports.h"
+#include "mhc_post_loop.h"
+
+namespace kernels {
+namespace {
+
+template <class T, class Weight>
+void launch_mhc_post(uint32_t block_dim, void* stream, const void* x, const void* h, void* out, int64_t batch,
+                     int64_t seq, int64_t dim, int64_t streams) {
+  if (const char* problem = mhc_post_problem(x, h, out, batch, seq, dim, streams)) {
+    return launch_fault(stream, problem);
+  }
+  const int64_t count = streams > 0 ? batch * seq * dim : 0;
+  const int64_t bytes = (1 + streams) * count * sizeof(T);
+  const MhcPost<T, Weight> job{
+      static_cast<const T*>(x), static_cast<const Weight*>(h), static_cast<T*>(out), seq * dim, streams,
+      bytes > kStreamingBytes};
+  launch_elements(stream, choose_blocks(block_dim, bytes), count,
+                  [job](Range elements) { SIMD_DISPATCH(mhc_post<T, Weight>)(job, elements); });
+}
+
+}  // namespace
+}  // namespace kernels
+
+void mhc_post_do_fp32(uint32_t block_dim, void* stream, uint8_t* x, uint8_t* h, uint8_t* out, int64_t batch,
+                      int64_t seq, int64_t dim, int64_t streams) {
+  kernels::launch_mhc_post<float, float>(block_dim, stream, x, h, out, batch, seq, dim, streams);
+}
+
+void mhc_post_do_fp16(uint32_t block_dim, void* stream, uint8_t* x, uint8_t* h, uint8_t* out, int64_t batch,
+                      int64_t seq, int64_t dim, int64_t streams) {
+  kernels::launch_mhc_post<simd::fp16, simd::fp16>(block_dim, stream, x, h, out, batch, seq, dim, streams);
+}
+
+void mhc_post_do_bf16(uint32_t block_dim, void* stream, uint8_t* x, uint8_t* h, uint8_t* out, int64_t batch,
+                      int64_t seq, int64_t dim, int64_t streams) {
+  kernels::launch_mhc_post<simd::bf16, float>(block_dim, stream, x, h, out, batch, seq, dim, streams);
+}
+
+decltype(mhc_post_do_fp32) mhc_post_do __attribute__((alias("mhc_post_do_fp32")));
