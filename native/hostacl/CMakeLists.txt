@@ -1,10 +1,21 @@
-set(lib64 ${RUNNER_DESTINATION}/hostacl/lib64)
-
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(ascendcl SHARED ${runtime_sources})
 target_include_directories(ascendcl PUBLIC include)
 target_link_libraries(ascendcl PRIVATE Threads::Threads)
-target_link_options(ascendcl PRIVATE LINKER:-z,nodelete) # its threads outlive a dlclose
 
-install(TARGETS ascendcl LIBRARY DESTINATION ${lib64})
+add_library(hccl SHARED hccl/api.cpp hccl/group.cpp)
+simd_sources(hccl hccl/reduce.cpp)
+target_include_directories(hccl PRIVATE .)
+target_link_libraries(hccl PUBLIC ascendcl)
+set_target_properties(hccl PROPERTIES INSTALL_RPATH $ORIGIN)
+
+foreach(library ascendcl hccl)
+  target_link_options(${library} PRIVATE LINKER:-z,nodelete) # queued work and threads outlive a dlclose
+endforeach()
+
+install(TARGETS ascendcl hccl LIBRARY DESTINATION ${RUNNER_DESTINATION}/hostacl/lib64)
 install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/hostacl)
+
+if(RUNNER_TESTS)
+  add_subdirectory(tests)
+endif()

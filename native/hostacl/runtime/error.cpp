@@ -14,33 +14,33 @@ thread_local char recent_text[kTextBytes];
 thread_local bool is_unread = false;
 
 aclError report(aclError code, const char* function, const char* text) {
-  std::snprintf(recent_text, kTextBytes, "%s: %s", function, text);
-  is_unread = true;
-  return code;
+    std::snprintf(recent_text, kTextBytes, "%s: %s", function, text);
+    is_unread = true;
+    return code;
 }
 
 }  // namespace
 
 aclError hostacl::report_current_exception(const char* function) noexcept {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return report(error.code, function, error.what());
-  } catch (const std::bad_alloc&) {
-    return report(ACL_ERROR_BAD_ALLOC, function, "the host is out of memory");
-  } catch (const std::exception& error) {
-    return report(ACL_ERROR_RT_INTERNAL_ERROR, function, error.what());
-  } catch (...) {
-    return report(ACL_ERROR_RT_INTERNAL_ERROR, function, "unknown exception");
-  }
+    try {
+        throw;
+    } catch (const Error& error) {
+        return report(error.code, function, error.what());
+    } catch (const std::bad_alloc&) {
+        return report(ACL_ERROR_BAD_ALLOC, function, "the host is out of memory");
+    } catch (const std::exception& error) {
+        return report(ACL_ERROR_RT_INTERNAL_ERROR, function, error.what());
+    } catch (...) {
+        return report(ACL_ERROR_RT_INTERNAL_ERROR, function, "unknown exception");
+    }
 }
 
 void hostaclSetErrorText(const char* text) {
-  is_unread = text != nullptr;
-  if (!is_unread) return;
-  const size_t length = strnlen(text, kTextBytes - 1);
-  std::memmove(recent_text, text, length);  // `text` may have come from aclGetRecentErrMsg
-  recent_text[length] = '\0';
+    is_unread = text != nullptr;
+    if (!is_unread) return;
+    const size_t length = strnlen(text, kTextBytes - 1);
+    std::memmove(recent_text, text, length);  // `text` may have come from aclGetRecentErrMsg
+    recent_text[length] = '\0';
 }
 
 const char* aclGetRecentErrMsg() { return std::exchange(is_unread, false) ? recent_text : nullptr; }

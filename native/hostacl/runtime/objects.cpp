@@ -8,73 +8,76 @@ constexpr Ticket kMostQueuedTasks = 1 << 16;  // bounds the memory of a loop tha
 }  // namespace
 
 Objects::Objects() {
-  for (uint32_t id = 0; id < kMostDevices; ++id) devices[id].id = id;
+    for (uint32_t id = 0; id < kMostDevices; ++id) devices[id].id = id;
 }
 
 Objects& objects() {
-  static Objects* const instance = new Objects;  // never destroyed: other threads may use it at exit
-  return *instance;
+    static Objects* const instance = new Objects;  // never destroyed: other threads may use it at exit
+    return *instance;
 }
 
 aclrtContext& current_context_handle() {
-  thread_local aclrtContext handle = nullptr;
-  return handle;
+    thread_local aclrtContext handle = nullptr;
+    return handle;
 }
 
 Device& device_with_id(int64_t id) {
-  if (id < 0 || id >= settings().devices) {
-    fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device ", id, ": ", settings().devices,
-         " are visible, numbered from 0; see HOSTACL_DEVICES and ASCEND_RT_VISIBLE_DEVICES");
-  }
-  return objects().devices[id];
+    if (id < 0 || id >= settings().devices) {
+        fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device ", id, ": ", settings().devices,
+             " are visible, numbered from 0; see HOSTACL_DEVICES and ASCEND_RT_VISIBLE_DEVICES");
+    }
+    return objects().devices[id];
 }
 
 Context& current_context() {
-  Context* const context = objects().contexts.find(current_context_handle());
-  if (!context) fail(ACL_ERROR_RT_CONTEXT_NULL, "this thread has no device; call aclrtSetDevice on it first");
-  return *context;
+    Context* const context = objects().contexts.find(current_context_handle());
+    if (!context)
+        fail(ACL_ERROR_RT_CONTEXT_NULL, "this thread has no device; call aclrtSetDevice on it first");
+    return *context;
 }
 
 Stream& stream_of(aclrtStream handle) {
-  const Context& context = current_context();
-  if (handle == nullptr) return *context.default_stream;
-  Stream* const stream = objects().streams.find(handle);
-  if (!stream) fail(ACL_ERROR_RT_INVALID_HANDLE, handle, " is not a live stream; check the argument order");
-  if (stream->context != current_context_handle()) {
-    fail(ACL_ERROR_RT_STREAM_CONTEXT, "the stream belongs to another context than this thread's (on device ",
-         context.device->id, "); call aclrtSetDevice or aclrtSetCurrentContext first");
-  }
-  return *stream;
+    const Context& context = current_context();
+    if (handle == nullptr) return *context.default_stream;
+    Stream* const stream = objects().streams.find(handle);
+    if (!stream) fail(ACL_ERROR_RT_INVALID_HANDLE, handle, " is not a live stream; check the argument order");
+    if (stream->context != current_context_handle()) {
+        fail(ACL_ERROR_RT_STREAM_CONTEXT,
+             "the stream belongs to another context than this thread's (on device ", context.device->id,
+             "); call aclrtSetDevice or aclrtSetCurrentContext first");
+    }
+    return *stream;
 }
 
 Event& event_of(aclrtEvent handle) {
-  Event* const event = objects().events.find(not_null(handle, "event"));
-  if (!event) fail(ACL_ERROR_RT_INVALID_HANDLE, handle, " is not a live event; check the argument order");
-  return *event;
+    Event* const event = objects().events.find(not_null(handle, "event"));
+    if (!event) fail(ACL_ERROR_RT_INVALID_HANDLE, handle, " is not a live event; check the argument order");
+    return *event;
 }
 
 std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& device) {
-  const auto created = objects().streams.add();
-  created.second.context = context;
-  created.second.faults = &device.faults;
-  created.second.stops_on_fault = false;
-  return created;
+    const auto created = objects().streams.add();
+    created.second.context = context;
+    created.second.faults = &device.faults;
+    created.second.stops_on_fault = false;
+    return created;
 }
 
 Ticket submit(Stream& stream, const Launch& launch) {
-  if (stream.stops_on_fault && stream.faults.load()->has_fault()) stream.faults.load()->throw_if_any();
-  Pool& threads = pool();
-  const Ticket ticket = threads.scheduler.submit(stream, launch);
-  if (ticket > kMostQueuedTasks) threads.wait(stream, ticket - kMostQueuedTasks);
-  return ticket;
+    if (stream.stops_on_fault && stream.faults.load()->has_fault()) stream.faults.load()->throw_if_any();
+    Pool& threads = pool();
+    const Ticket ticket = threads.scheduler.submit(stream, launch);
+    if (ticket > kMostQueuedTasks) threads.wait(stream, ticket - kMostQueuedTasks);
+    return ticket;
 }
 
 Clock::time_point deadline_after(int32_t timeout_ms) {
-  if (timeout_ms == -1) return kNever;
-  if (timeout_ms <= 0) {
-    fail(ACL_ERROR_RT_PARAM_INVALID, "timeout is ", timeout_ms, "; give milliseconds above 0, or -1 for none");
-  }
-  return Clock::now() + std::chrono::milliseconds(timeout_ms);
+    if (timeout_ms == -1) return kNever;
+    if (timeout_ms <= 0) {
+        fail(ACL_ERROR_RT_PARAM_INVALID, "timeout is ", timeout_ms,
+             "; give milliseconds above 0, or -1 for none");
+    }
+    return Clock::now() + std::chrono::milliseconds(timeout_ms);
 }
 
 }  // namespace hostacl

@@ -8,69 +8,69 @@
 namespace hostacl {
 
 struct Device {
-  uint32_t id = 0;
-  Faults faults;
-  // Under Objects::lifecycle.
-  aclrtContext default_context = nullptr;
-  uint32_t times_set = 0;
-  uint32_t contexts = 0;
+    uint32_t id = 0;
+    Faults faults;
+    // Under Objects::lifecycle.
+    aclrtContext default_context = nullptr;
+    uint32_t times_set = 0;
+    uint32_t contexts = 0;
 };
 
 struct Stream : Queue {
-  std::atomic<aclrtContext> context{nullptr};
+    std::atomic<aclrtContext> context{nullptr};
 };
 
 struct Context {
-  Device* device = nullptr;
-  Stream* default_stream = nullptr;
+    Device* device = nullptr;
+    Stream* default_stream = nullptr;
 
-  bool is_reusable() const { return true; }
+    bool is_reusable() const { return true; }
 };
 
 // A point in a stream's work.
 struct Mark {
-  Queue* queue = nullptr;  // null until the event is recorded
-  Faults* faults = nullptr;
-  Ticket ticket = 0;
-  Clock::time_point time;  // of timing events only
+    Queue* queue = nullptr;  // null until the event is recorded
+    Faults* faults = nullptr;
+    Ticket ticket = 0;
+    Clock::time_point time;  // of timing events only
 
-  bool is_reached() const { return queue == nullptr || queue->completed >= ticket; }
+    bool is_reached() const { return queue == nullptr || queue->completed >= ticket; }
 };
 
 struct Event {
-  enum class Maker { plain, with_flag, ex_with_flag };
+    enum class Maker { plain, with_flag, ex_with_flag };
 
-  std::atomic<Device*> device{nullptr};
-  uint32_t flags = 0;
-  Maker maker = Maker::plain;
+    std::atomic<Device*> device{nullptr};
+    uint32_t flags = 0;
+    Maker maker = Maker::plain;
 
-  Mark mark() {
-    const std::lock_guard lock(lock_);
-    return mark_;
-  }
-  void set_mark(const Mark& mark) {
-    const std::lock_guard lock(lock_);
-    mark_ = mark;
-  }
-  bool is_reusable() const { return true; }
+    Mark mark() {
+        const std::lock_guard lock(lock_);
+        return mark_;
+    }
+    void set_mark(const Mark& mark) {
+        const std::lock_guard lock(lock_);
+        mark_ = mark;
+    }
+    bool is_reusable() const { return true; }
 
- private:
-  SpinLock lock_;
-  Mark mark_;
+private:
+    SpinLock lock_;
+    Mark mark_;
 };
 
 struct Objects {
-  Objects();
+    Objects();
 
-  std::mutex lifecycle;  // held to initialise, and to create or destroy contexts
-  bool is_initialized = false;
-  std::array<Device, kMostDevices> devices;
-  std::atomic<uint64_t> undestroyed_streams{0};
-  std::atomic<uint64_t> undestroyed_events{0};
-  // The limits are about those of a real device.
-  HandleTable<Context, 1024> contexts{'c', "contexts", ACL_ERROR_RT_RESOURCE_ALLOC_FAIL};
-  HandleTable<Stream, 2048> streams{'s', "streams", ACL_ERROR_RT_NO_STREAM_RESOURCE};
-  HandleTable<Event, 65536> events{'e', "events", ACL_ERROR_RT_NO_EVENT_RESOURCE};
+    std::mutex lifecycle;  // held to initialise, and to create or destroy contexts
+    bool is_initialized = false;
+    std::array<Device, kMostDevices> devices;
+    std::atomic<uint64_t> undestroyed_streams{0};
+    std::atomic<uint64_t> undestroyed_events{0};
+    // The limits are about those of a real device.
+    HandleTable<Context, 1024> contexts{'c', "contexts", ACL_ERROR_RT_RESOURCE_ALLOC_FAIL};
+    HandleTable<Stream, 2048> streams{'s', "streams", ACL_ERROR_RT_NO_STREAM_RESOURCE};
+    HandleTable<Event, 65536> events{'e', "events", ACL_ERROR_RT_NO_EVENT_RESOURCE};
 };
 
 Objects& objects();

@@ -8,10 +8,10 @@ namespace hostacl {
 constexpr uint32_t kMostDevices = 64;
 
 struct Settings {
-  uint32_t devices;  // the visible ones
-  uint32_t threads;
-  uint64_t memory_bytes;  // per device
-  uint64_t cache_bytes;
+    uint32_t devices;  // the visible ones
+    uint32_t threads;
+    uint64_t memory_bytes;  // per device
+    uint64_t cache_bytes;
 };
 
 // Throws if a variable holds a bad value.
