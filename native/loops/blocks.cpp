@@ -191,6 +191,28 @@ Measured measure(const double* got, const double* golden, const double* rounded,
   return measure_as<false>(got, golden, rounded, count, bound, worst_score < 1 ? worst_score : 1);
 }
 
+void settle(const double* got, const double* golden, const uint8_t* masked, int count, Settled& to) {
+  double flags[kBlock] = {};
+  if (masked) decode_plain<uint8_t>(masked, count, flags);
+  i64 hidden_count{}, nan_count{}, infinity_count{};
+  for_vectors(count, [&](int i, auto read) __attribute__((always_inline)) {
+    const f64 actual = read(got), expected = read(golden);
+    const i64 hidden = read(flags) != 0;
+    const i64 nans = ~hidden & (actual != actual) & (expected != expected);
+    const i64 infinities =
+        ~hidden & (actual == expected) & (keep_bits(expected, kMagnitudeBits) == kInfinity);
+    const i64 kept = ~(hidden | nans | infinities);
+    simd::store(to.got + i, f64(i64(actual) & kept));
+    simd::store(to.golden + i, f64(i64(expected) & kept));
+    hidden_count -= hidden;
+    nan_count -= nans;
+    infinity_count -= infinities;
+  });
+  to.masked = simd::reduce_sum(hidden_count);
+  to.nans = simd::reduce_sum(nan_count);
+  to.infinities = simd::reduce_sum(infinity_count);
+}
+
 bool holds_byte(const void* values, int count, int size, uint8_t byte, uint8_t bits) {
   bool found = false;
   with_word(size, [&](auto none) {

@@ -25,6 +25,16 @@ struct Measured {
   double worst_score;
 };
 
+// A copy of a block with zeros for what needs no arithmetic: masked elements, and NaNs and infinities that
+// match.
+struct Settled {
+  alignas(64) double got[kBlock];
+  alignas(64) double golden[kBlock];
+  int64_t masked;
+  int64_t nans;
+  int64_t infinities;
+};
+
 // `least` and `most` clamp the values, so that rounding cannot leave [low, high].
 struct UniformRange {
   double low, high, least, most;
@@ -37,6 +47,9 @@ SIMD_DECLARE(void draw(uint64_t key, int64_t start, int count, Type type, Unifor
 // `rounded` is the golden in the output's type, and is read only under an exact bound.
 SIMD_DECLARE(Measured measure(const double* got, const double* golden, const double* rounded, int count,
                               const loops_bound& bound, double worst_score))
+// `masked` may be null.
+SIMD_DECLARE(void settle(const double* got, const double* golden, const uint8_t* masked, int count,
+                         Settled& to))
 // Whether some element has `byte` in each of its bytes, looking only at `bits` of each.
 SIMD_DECLARE(bool holds_byte(const void* values, int count, int size, uint8_t byte, uint8_t bits))
 

@@ -1,5 +1,5 @@
 // One pass over an output and its golden: verdict, metrics and where the wrong elements lie.
-// Blocks that are finite and right take the vector loop; the others are judged element by element.
+// Blocks that are right take the vector loop; the others are judged element by element.
 #include <cmath>
 #include <vector>
 
@@ -67,10 +67,11 @@ class Comparer {
     block.got = got_.doubles(start, count);
     block.golden = golden_.doubles(start, count);
     block.masked = mask_.flags(start, count);
-    if (bound_.exact) block.rounded = rounded(block);
-    const bool plain = !block.masked && !block.got_remainders && !block.golden_remainders && !rows_.present();
-    if (plain && accept_whole(block)) return;
-    if (!block.rounded) block.rounded = rounded(block);
+    if (!block.got_remainders && !block.golden_remainders && !rows_.present()) {
+      if (!block.masked && accept_whole(block)) return;
+      if (accept_settled(block)) return;
+    }
+    block.rounded = rounded(block);
     judge_each(block);
   }
 
@@ -95,10 +96,24 @@ class Comparer {
     return rounded_;
   }
 
+  bool accept_settled(Block block) {
+    SIMD_DISPATCH(settle)(block.got, block.golden, block.masked, block.count, settled_);
+    if (settled_.masked == block.count) return true;
+    block.got = settled_.got;
+    block.golden = settled_.golden;
+    if (settled_.masked + settled_.nans + settled_.infinities == 0 || !accept_whole(block)) return false;
+    tally_.judged -= settled_.masked;
+    tally_.nan_goldens += settled_.nans;
+    tally_.zero_misses += settled_.nans + settled_.infinities;
+    return true;
+  }
+
   bool accept_whole(const Block& block) {
-    const Measured measured = SIMD_DISPATCH(measure)(block.got, block.golden, block.rounded, block.count,
-                                                     bound_, tally_.worst_score);
+    const double* const exact = bound_.exact ? rounded(block) : nullptr;
+    const Measured measured =
+        SIMD_DISPATCH(measure)(block.got, block.golden, exact, block.count, bound_, tally_.worst_score);
     if (!measured.all_right) return false;
+    if (measured.worst >= 0 && block.masked && block.masked[measured.worst]) return false;
     if (measured.worst >= 0) rank(tally_, block.start + measured.worst, false, measured.worst_score);
     add_errors(tally_, measured.errors);
     tally_.judged += block.count;
@@ -164,6 +179,7 @@ class Comparer {
   const loops_bound bound_;
   loops_tally& tally_;
   SpreadRecorder recorder_;
+  Settled settled_;
   alignas(64) char encoded_[kBlock * sizeof(float)];
   alignas(64) double rounded_[kBlock];
 };

@@ -99,7 +99,8 @@ from runner.tensors.convert import narrow
 from runner.tensors.fill import uniform
 for dtype in DTYPES.values():
     golden = uniform(1, (300_001,), DTYPES["fp64"], -3, 3)
-    print(hashlib.sha256(uniform(2, golden.shape, dtype, 0.1 * (dtype.kind == "float"), 1).tobytes()).hexdigest())
+    filled = uniform(2, golden.shape, dtype, 0.1 if dtype.kind == "float" else 0, 1)
+    print(hashlib.sha256(filled.tobytes()).hexdigest())
     if dtype.kind == "float":
         got = narrow(golden, dtype)
         for rule in Rule(), Rule("exact"):
