@@ -16,22 +16,12 @@ from runner.cli.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, StoreError
 from runner.results.columns import Column, make_column
 from runner.results.compare import DEFAULT_THRESHOLD, Comparison, Pair, compare
+from runner.results.facts import backend_lines, method_lines
 from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
 from runner.results.interval import Ratio, Verdict
-from runner.results.records import (
-    Record,
-    backend_lines,
-    figure_text,
-    label_columns,
-    method_lines,
-    param_columns,
-    plural,
-    to_records,
-    value_text,
-    variant_columns,
-    verdict_text,
-)
+from runner.results.records import Record, label_columns, param_columns, to_records, variant_columns
 from runner.results.store import read_sweep
+from runner.results.text import figure_text, plural, value_text, verdict_text
 
 _EXAMPLES = """\
 examples:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from runner.cli.sweep_parser import sweep_parser
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
-from runner.results.records import to_records, value_text
+from runner.results.records import to_records
 from runner.results.report.page import render_report
 from runner.results.store import read_sweep
+from runner.results.text import value_text
 
 _EXAMPLES = """\
 examples:
@@ -28,13 +30,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner report",
-        description="Write a sweep's report: one HTML file that needs no network.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = sweep_parser("report", "Write a sweep's report: one HTML file that needs no network.", _EXAMPLES)
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, help="default: report.html in its folder"
     )
-    add = parser.add_argument
-    add("sweep", nargs="?", type=Path, help="a sweep folder or parquet file (default: the latest)")
-    add("-o", "--output", metavar="FILE", type=Path, help="default: report.html in the sweep's folder")
     return parser

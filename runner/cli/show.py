@@ -13,10 +13,12 @@ from pathlib import Path
 from rich.console import Console
 
 from runner.cli.summary import print_counts, print_findings, print_heading, print_matrix
+from runner.cli.sweep_parser import sweep_parser
 from runner.cli.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, nearest
 from runner.results import export
 from runner.results.columns import Column, make_column, result_columns
+from runner.results.facts import sweep_facts
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
 from runner.results.records import (
     PARAM_PREFIX,
@@ -24,15 +26,13 @@ from runner.results.records import (
     distinct,
     label_columns,
     param_columns,
-    sweep_facts,
-    title,
     to_records,
-    value_text,
     variant_columns,
 )
 from runner.results.select import best_per_case, find_column, parse_condition, sort_records
 from runner.results.store import read_sweep
 from runner.results.support import probes_support
+from runner.results.text import title, value_text
 
 _EXAMPLES = """\
 examples:
@@ -92,14 +92,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner show",
-        description="Print a sweep's results.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = sweep_parser("show", "Print a sweep's results.", _EXAMPLES)
     add = parser.add_argument
-    add("sweep", nargs="?", type=Path, help="a sweep folder or parquet file (default: the latest)")
     add("--where", "--filter", metavar="TEST", action="append", default=[], help="NAME=A,B or != < <= > >= ~")
     add("--failures", action="store_true", help="only the cases whose status was not accepted")
     add("--sort", metavar="NAMES", type=_names, default=[], help="columns to sort by; NAME:desc reverses")

@@ -10,24 +10,17 @@ from rich.text import Text
 
 from runner.cli.table import STYLES, print_table, print_unwrapped, print_wrapped
 from runner.results.columns import Column, result_columns
-from runner.results.records import (
+from runner.results.facts import (
     ADVICE,
-    Record,
     accepted_without_running,
-    distinct,
     group_findings,
     group_warnings,
-    label_columns,
-    name_cases,
-    plural,
-    printable,
     status_counts,
     sweep_facts,
-    to_records,
-    value_text,
-    verdict_text,
 )
+from runner.results.records import Record, distinct, label_columns, to_records
 from runner.results.support import Cell, probes_support, support_matrix
+from runner.results.text import name_cases, plural, printable, value_text, verdict_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,14 +31,21 @@ _ROWS_WHEN_CUT = 30
 _MAX_GROUPS = 8
 _MAX_CASES_NAMED = 3
 _MAX_MESSAGE_LINES = 16
+# Columns that no summary prints. Leaving them out halves its memory, which counts in a very large sweep.
+_UNUSED = """
+    schema_version sweep_id job position problem_id fingerprint experiment passed mismatches max_rel_err
+    mean_rel_err rmse tolerance_used worst_output worst_index max_us rounds_us phase1_us launch_us noise
+    stop_reason bytes flops peak_gbps peak_tflops device_id ranks runtime_version library library_sha256
+    host started_at runner_version
+"""
 
 
 def is_probe(frame: pd.DataFrame) -> bool:
-    return probes_support(to_records(frame))
+    return probes_support(to_records(frame[["op", "status", "accepted", "time_us"]]))
 
 
 def print_summary(frame: pd.DataFrame, console: Console, matrix: bool = False) -> None:
-    records = to_records(frame)
+    records = to_records(frame.drop(columns=_UNUSED.split()))
     if not records:
         print_wrapped(console, "No case has finished.")
         return

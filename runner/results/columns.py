@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runner.results.records import Record, distinct, figure_text, title, value_text
+from runner.results.records import Record, distinct
+from runner.results.text import figure_text, title, value_text
 
 _FIGURE_TITLES = {
     "median_us": "median us",

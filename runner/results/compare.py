@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from runner.results.interval import Ratio, Verdict, time_ratio
-from runner.results.records import Record, distinct, group_by, param_columns, value_text
+from runner.results.records import Record, distinct, group_by, param_columns
+from runner.results.text import value_text
 
 DEFAULT_THRESHOLD = 0.05
 # Where a sweep has several rows of one case, these pair them, in this order.

@@ -10,16 +10,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from runner.results.columns import Column
-from runner.results.records import (
-    Record,
-    backend_lines,
-    case_label,
-    group_by,
-    param_columns,
-    printable,
-    value_text,
-    verdict_text,
-)
+from runner.results.facts import backend_lines
+from runner.results.records import Record, group_by, param_columns
+from runner.results.text import case_label, printable, value_text, verdict_text
 
 # Markup, and what makes a link or a mention of plain text. An underscore inside a word is inert.
 _MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]|~$@]|(?<!\w)_|_(?!\w)|_(?=_)|(?<=_)_|:(?=//)|(?<=www)\.")

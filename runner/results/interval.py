@@ -22,7 +22,8 @@ _T_95 = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)
 # Neighbouring samples move together, so a run without rounds counts as only this many stretches.
 _STRETCHES = 5
 # Clocks, page placement and neighbours shift a whole run, which nothing inside that run reveals.
-_DRIFT = 0.03
+# These are twice the standard deviation allowed for it. Rounds lie apart in time, so they reveal some of it.
+_DRIFT, _DRIFT_WITH_ROUNDS = 0.04, 0.02
 _UNKNOWN = 10.0  # the half-width, in log time, of a timing whose spread is unknown
 
 
@@ -63,15 +64,16 @@ def time_ratio(a: Record, b: Record) -> Ratio | None:
 
 
 def _margin(record: Record, statistic: str) -> float:
-    values = _positive(record["rounds_us"])
+    values, drift = _positive(record["rounds_us"]), _DRIFT_WITH_ROUNDS
     if len(values) < 2:
+        drift = _DRIFT
         values = _stretches(_positive(record["samples_us"]), _STATISTICS.get(statistic, statistics.median))
     if len(values) < 2:
         return _UNKNOWN
     logs = [math.log(value) for value in values]
     mean = statistics.fmean(logs)
     error = math.sqrt(sum((each - mean) ** 2 for each in logs) / (len(logs) - 1) / len(logs))
-    return math.hypot(_t_95(len(logs) - 1) * error, _DRIFT)
+    return math.hypot(_t_95(len(logs) - 1) * error, drift)
 
 
 def _stretches(samples: Sequence[float], statistic: Callable[[Sequence[float]], float]) -> list[float]:

@@ -9,7 +9,8 @@ from typing import Any
 
 from runner.dtypes import find_dtype
 from runner.errors import ConfigError, nearest
-from runner.results.records import PARAM_PREFIX, Record, distinct, group_by, param_columns, title, value_text
+from runner.results.records import PARAM_PREFIX, Record, distinct, group_by, param_columns
+from runner.results.text import title, value_text
 
 _CONDITION = re.compile(r"\s*([^\s<>=!~]+)\s*(<=|>=|!=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
 _ORDERINGS: dict[str, Callable[[float, float], bool]] = {

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runner.results.records import Record, distinct, group_by, value_text
+from runner.results.records import Record, distinct, group_by
+from runner.results.text import value_text
 
 # A cell of several cases shows its worst one.
 _WORST_FIRST = ("crash", "timeout", "fail", "error", "unsupported", "unchecked", "pass", "skipped")

@@ -69,3 +69,36 @@ def _timings(time_us, samples, size):
 
 def _digest(*parts):
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def varied_rows():
+    """Two impls in two dtypes over five sizes, with everything that the report can chart."""
+    rows = []
+    for impl, slowness in (("custom", 1), ("aclnn", 1.5)):
+        for dtype, width in (("fp32", 4), ("bf16", 2)):
+            for n in (2**10, 2**13, 2**16, 2**19, 2**22):
+                time_us = 4 + slowness * n * width / 9000
+                fields = {
+                    "bytes": 3 * n * width,
+                    "flops": float(n),
+                    "tflops": n / time_us / 1e6,
+                    "peak_gbps": 40.0,
+                    "peak_tflops": 0.2,
+                    "tolerance_used": 0.1 * width * slowness,
+                    "baseline": "aclnn",
+                    "repro": f"python -m runner op=add impls=[{impl}] dtypes=[{dtype}] params.n={n}",
+                }
+                rows.append(
+                    make_row(time_us, impl=impl, dtype=dtype, params={"n": n, "alpha": 1.5}, **fields)
+                )
+    return rows
+
+
+def probe_rows():
+    refusal = {"status": "unsupported", "accepted": True, "stage": "phase1", "error_code": 161002}
+    return [
+        make_row(op="cast_nz", dtype="fp16"),
+        make_row(op="cast_nz", dtype="bf16", message="bf16 is not supported", **refusal),
+        make_row(op="rms_norm", dtype="fp16", status="error", stage="launch", error_code=361001),
+        make_row(op="all_reduce", dtype="fp16", status="skipped", message="needs two devices"),
+    ]

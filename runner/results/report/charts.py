@@ -9,16 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runner.results.records import (
-    Record,
-    case_label,
-    distinct,
-    figure_text,
-    group_by,
-    label_columns,
-    title,
-    value_text,
-)
+from runner.results.records import Record, distinct, group_by, label_columns
+from runner.results.text import case_label, figure_text, title, value_text
 
 Json = dict[str, Any]
 Measure = Callable[[Record], float | None]

@@ -10,12 +10,20 @@ from typing import Any
 
 import jinja2
 
-from runner.results import records as facts
 from runner.results.columns import result_columns
-from runner.results.records import Record, distinct, label_columns, printable, value_text
+from runner.results.facts import (
+    ADVICE,
+    accepted_without_running,
+    group_findings,
+    group_warnings,
+    status_counts,
+    sweep_facts,
+)
+from runner.results.records import Record, distinct, group_by, label_columns
 from runner.results.report.charts import build_charts
 from runner.results.select import sort_records
 from runner.results.support import probes_support, support_matrix
+from runner.results.text import name_cases, plural, printable, value_text, verdict_text
 
 _HERE = Path(__file__).parent
 _MAX_GROUPS = 20  # further failures are in the table, which pages
@@ -48,15 +56,15 @@ def render_report(records: Sequence[Record], unfinished: bool = False) -> str:
         name=", ".join(map(value_text, distinct(records, "experiment") or distinct(records, "op")))
         or "Sweep",
         total=len(records),
-        counts=facts.status_counts(records),
-        facts=facts.sweep_facts(records),
+        counts=status_counts(records),
+        facts=sweep_facts(records),
         unfinished=unfinished,
         failure_count=len(failures),
         failures=_groups(failures, labels),
-        not_run=_groups(facts.accepted_without_running(records), labels),
+        not_run=_groups(accepted_without_running(records), labels),
         warnings=[
-            {"name": name, "advice": facts.ADVICE.get(name, ""), "cases": _cases(rows, labels)}
-            for name, rows in facts.group_warnings(records).items()
+            {"name": name, "advice": ADVICE.get(name, ""), "cases": _cases(rows, labels)}
+            for name, rows in group_warnings(records).items()
         ],
         matrix=support_matrix(records) if probes_support(records) else None,
         charts=charts,
@@ -82,7 +90,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": printable, "plural": facts.plural}
+    environment.filters |= {"printable": printable, "plural": plural}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template("report.html")
 
@@ -97,18 +105,18 @@ def _groups(records: Sequence[Record], labels: Sequence[str]) -> list[dict[str, 
     return [
         {
             "status": rows[0]["status"],
-            "verdict": facts.verdict_text(rows[0]),
+            "verdict": verdict_text(rows[0]),
             "count": len(rows),
             "cases": _cases(rows, labels),
             "message": printable(rows[0]["message"] or ""),
             "repro": "" if rows[0]["accepted"] else printable(rows[0]["repro"] or ""),
         }
-        for rows in facts.group_findings(records)[:_MAX_GROUPS]
+        for rows in group_findings(records)[:_MAX_GROUPS]
     ]
 
 
 def _cases(records: Sequence[Record], labels: Sequence[str]) -> str:
-    return facts.name_cases(records, labels, _MAX_CASES_NAMED)
+    return name_cases(records, labels, _MAX_CASES_NAMED)
 
 
 def _table(records: Sequence[Record], labels: Sequence[str]) -> dict[str, Any]:
@@ -142,7 +150,7 @@ def _origin(records: Sequence[Record]) -> dict[str, list[str]]:
     ]
     origin["Libraries"] = [
         value_text(f"{library} (sha256 {digest})" if digest else library)
-        for library, digest in facts.group_by(records, ["library", "library_sha256"])
+        for library, digest in group_by(records, ["library", "library_sha256"])
         if library
     ]
     return {

@@ -1,0 +1,160 @@
+import math
+import os
+import random
+import statistics
+
+import pytest
+
+from runner.cli.compare import main
+from runner.errors import ConfigError, StoreError
+from runner.results.interval import time_ratio
+from tests.results.rows import make_row, store_sweep
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "100")
+
+    def run(a, b, *options):
+        code = main([*(str(store_sweep(tmp_path, rows)) for rows in (a, b)), *options])
+        return code, " ".join(capsys.readouterr().out.split())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("time_us", "options", "verdict", "code"),
+    [
+        (120.0, [], "slower", 1),
+        (80.0, [], "faster", 0),
+        (103.0, [], "same", 0),
+        (120.0, ["--threshold", "0.3"], "same", 0),
+        (120.0, ["--threshold", "10%"], "slower", 1),
+    ],
+)
+def test_verdicts(compare, time_us, options, verdict, code):
+    status, text = compare([make_row(100.0)], [make_row(time_us)], *options)
+    assert status == code
+    assert f"1 case in common: 1 {verdict}" in text
+
+
+def test_rounds_that_disagree_outweigh_tight_samples(compare):
+    code, text = compare([make_row(100.0)], [make_row(120.0, rounds_us=(85.0, 120.0, 170.0))])
+    assert code == 0 and "1 inconclusive" in text
+
+
+def test_one_sample_proves_nothing(compare):
+    code, text = compare([make_row(100.0, samples_us=(100.0,))], [make_row(150.0, samples_us=(150.0,))])
+    assert code == 0 and "1.50 unknown inconclusive" in text
+
+
+def test_drift_between_runs_raises_few_alarms_and_hides_few_slowdowns():
+    generator = random.Random(0)
+
+    def run(time_us):
+        drift = generator.gauss(0, 0.02)
+        samples = [time_us * math.exp(drift + generator.gauss(0, 0.005)) for _ in range(50)]
+        return {
+            "statistic": "median",
+            "time_us": statistics.median(samples),
+            "samples_us": samples,
+            "rounds_us": None,
+        }
+
+    same, slow = ([time_ratio(run(100), run(b)).verdict(0.05) for _ in range(300)] for b in (100, 120))
+    assert same.count("slower") + same.count("faster") <= 15
+    assert slow.count("slower") >= 285
+
+
+def test_different_statistics_are_compared_by_their_medians(compare):
+    samples = (100.0,) * 20 + (1150.0,)
+    a, b = make_row(100.0, samples_us=samples), make_row(150.0, samples_us=samples, statistic="mean")
+    assert "1 same" in compare([a], [b])[1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ("pass", "fail", 1),
+        ("skipped", "crash", 1),
+        ("fail", "pass", 0),
+        ("fail", "error", 0),
+        ("pass", "skipped", 0),
+    ],
+)
+def test_only_a_new_failure_fails_the_gate(compare, before, after, code):
+    status, text = compare([make_row(status=before)], [make_row(status=after)])
+    assert status == code
+    assert "Changed statuses (1)" in text and f"fp32 {before} {after}" in text
+
+
+def test_cases_on_one_side_are_listed(compare):
+    a = [make_row(9.0, params={"n": n}) for n in (1, 2)]
+    code, text = compare(a, [a[0], make_row(9.0, params={"n": 3})])
+    assert code == 0 and "Only in A (1)" in text and "Only in B (1)" in text
+    assert compare(a, [*a, make_row(status="timeout", params={"n": 3})])[0] == 1
+
+
+def test_a_parameter_that_one_side_lacks_is_not_matched_on(compare):
+    b = [make_row(time_us, params={"n": 1.0, "block_dim": k}) for k, time_us in enumerate((10.0, 5.0))]
+    assert "2 cases in common: 1 faster, 1 same" in compare([make_row(10.0, params={"n": 1})], b)[1]
+
+
+def test_variants_pair_by_their_settings(compare):
+    times = {"hot": 10.0, "cold": 50.0}
+    a, b = (
+        [make_row(times[cache], cache=cache, variant=at) for at, cache in enumerate(order)]
+        for order in (["hot", "cold"], ["cold", "hot"])
+    )
+    assert "2 cases in common: 2 same" in compare(a, b)[1]
+
+
+@pytest.mark.parametrize(
+    "change", [{"backend": "cuda"}, {"device": "host:Other"}, {"timer": "wall"}, {"cache": "hot"}]
+)
+def test_other_conditions_are_refused_unless_forced(compare, change):
+    a, b = [make_row(10.0)], [make_row(5.0, **change)]
+    (value,) = change.values()
+    with pytest.raises(ConfigError, match=f"{value}.*--force"):
+        compare(a, b)
+    text = compare(a, b, "--force")[1]
+    assert "Forced comparison of different" in text and "(forced)" in text
+
+
+def test_a_launcher_that_left_its_stream_does_not_block_the_others(compare):
+    assert (
+        "1 inconclusive"
+        in compare([make_row(10.0)], [make_row(30.0, timer="wall", warnings=("off_stream",))])[1]
+    )
+
+
+def test_nothing_in_common_cannot_pass_the_gate(compare):
+    for b in ([make_row(op="other")], []):
+        with pytest.raises(ConfigError, match="no case in common"):
+            compare([make_row()], b)
+
+
+def test_a_long_table_keeps_the_changes(compare):
+    a = [make_row(10.0, params={"n": n}) for n in range(300)]
+    code, text = compare(a, [*a[:-1], make_row(20.0, params={"n": 299})])
+    assert code == 1 and "299 10.0 20.0 2.00" in text and "299 not listed" in text
+
+
+def test_defaults_are_the_latest_sweep_and_the_one_before_of_its_experiment(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    first = store_sweep(tmp_path / "outputs", [make_row(10.0)])
+    os.utime(first / "results.parquet", (0, 0))
+    with pytest.raises(StoreError, match="no sweep before"):
+        main([])
+    with pytest.raises(ConfigError, match="latest sweep itself"):
+        main([str(first)])
+    store_sweep(tmp_path / "outputs", [make_row(20.0)], name="another")
+    store_sweep(tmp_path / "outputs", [make_row(20.0)])
+    assert main([]) == main([str(first / "results.parquet")]) == 1
+    assert f"A: outputs/demo/{first.name}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("threshold", ["-1", "nan", "five"])
+def test_a_bad_threshold_is_a_usage_error(threshold):
+    with pytest.raises(SystemExit, match="2"):
+        main(["--threshold", threshold])

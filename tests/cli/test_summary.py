@@ -1,0 +1,107 @@
+import io
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from runner.cli.summary import is_probe, print_summary
+from runner.results.store import read_sweep
+from tests.results.rows import HOSTILE, make_row, probe_rows, store_sweep, varied_rows
+
+
+@pytest.fixture
+def summary(tmp_path):
+    def render(rows, width=80, matrix=False):
+        console = Console(file=io.StringIO(), width=width, color_system=None)
+        print_summary(read_sweep(store_sweep(tmp_path, rows)), console, matrix)
+        return console.file.getvalue()
+
+    return render
+
+
+def words(text):
+    return [line.split() for line in text.splitlines()]
+
+
+def test_the_table_has_what_varies_and_the_heading_what_does_not(summary):
+    method = {"statistic": "mean", "timer": "wall", "cache": "hot", "samples_us": (9.0, 11.0)}
+    text = summary([make_row(10.0, params={"n": n, "streams": 4}, **method) for n in (1, 2)])
+    assert "host (CPU figures, not NPU)" in text
+    assert "add custom streams=4" in text
+    assert "wall timer, hot cache, mean of 2 samples after 3 warm-ups" in text
+    assert ["dtype", "n", "status", "mean", "us", "std", "us", "min", "us", "GB/s"] in words(text)
+    assert ["fp32", "2", "pass", "10.0", "1.00", "9.00", "0.410"] in words(text)
+    assert text.endswith("2 cases: 2 pass\n")
+
+
+def test_optional_figures_go_first_when_space_is_short(summary):
+    narrow, wide = summary(varied_rows(), width=70), summary(varied_rows(), width=120)
+    assert "TFLOPS" in wide and "TFLOPS" not in narrow
+    assert "median" in narrow.split("dtype")[1] and "speedup" in narrow
+    assert max(map(cell_len, narrow.splitlines())) <= 70
+
+
+@pytest.mark.parametrize("width", [80, 30])
+def test_no_number_is_ever_cut(summary, width):
+    rows = [make_row(12345678.0, params={f"名字{k}": 10**9 * n + k for k in range(7)}) for n in (1, 2)]
+    text = summary(rows, width)
+    assert text.split().count("12345678") >= 2
+    assert all(f"名字{k}={2 * 10**9 + k}" in text.split() for k in range(7))
+    assert max(map(cell_len, text.splitlines())) <= 80
+
+
+def test_variants_of_one_case_are_told_apart(summary):
+    text = summary([make_row(10.0, seed=seed, variant=seed) for seed in (0, 1)])
+    assert ["dtype", "seed", "status"] in [line[:3] for line in words(text)]
+
+
+def test_failures_are_grouped_and_their_text_stays_text(summary):
+    repro = "python -m runner " + " ".join(f"params.p{n}=[{n}]" for n in range(12))
+    text = summary(
+        [make_row(status="error", params={"n": n}, message=HOSTILE, repro=repro) for n in range(5)]
+    )
+    assert text.count("[bold]x[/bold]") == 1
+    assert "and 2 more" in text
+    assert f"    {repro}" in text.splitlines()
+    assert "\x1b" not in text and "\x07" not in text
+
+
+def test_a_large_sweep_stays_short_and_shows_its_one_crash(summary):
+    rows = [
+        make_row(status="fail", reason="mismatch", params={"n": n}, message=f"{n} wrong") for n in range(2999)
+    ]
+    text = summary([*rows, make_row(status="crash", reason="SIGSEGV", params={"n": -1})])
+    assert len(text.splitlines()) < 80
+    assert "crash (SIGSEGV): fp32 n=-1" in text
+    assert "python -m runner show --failures" in text
+    assert "3,000 cases: 2,999 fail, 1 crash" in text
+
+
+def test_warnings_come_with_advice(summary):
+    assert "timing.repeat" in summary([make_row(10.0, warnings=("noisy",))])
+
+
+def test_the_matrix_gives_the_failing_stage_and_code(summary):
+    lines = words(summary(probe_rows(), matrix=True))
+    assert lines[lines.index(["op", "fp16", "bf16"]) + 2 :][:5] == [
+        ["cast_nz", "pass", "unsupported"],
+        ["phase1", "161002"],
+        ["rms_norm", "error", "-"],
+        ["launch", "361001"],
+        ["all_reduce", "skipped", "-"],
+    ]
+
+
+def test_a_matrix_cell_shows_its_worst_case(summary):
+    text = summary([make_row(), make_row(status="fail", reason="overrun", params={"n": 1})], matrix=True)
+    assert ["add", "fail"] in words(text) and "overrun (1/2)" in text
+
+
+def test_only_sweeps_about_support_are_probes(tmp_path):
+    sweeps = [probe_rows(), [make_row(op="a"), make_row(op="b")], varied_rows(), [make_row()], []]
+    verdicts = [is_probe(read_sweep(store_sweep(tmp_path, rows))) for rows in sweeps]
+    assert verdicts == [True, True, False, False, False]
+
+
+def test_no_rows(summary):
+    assert summary([]) == "No case has finished.\n"
