@@ -2,6 +2,7 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(ascendcl SHARED ${runtime_sources})
 target_include_directories(ascendcl PUBLIC include)
 target_link_libraries(ascendcl PRIVATE Threads::Threads)
+set_target_properties(ascendcl PROPERTIES UNITY_BUILD ON) # most of the compile time is in shared headers
 
 add_library(hccl SHARED hccl/api.cpp hccl/group.cpp)
 simd_sources(hccl hccl/reduce.cpp)

@@ -6,14 +6,12 @@ using namespace hostacl;
 
 namespace {
 
-enum class Pending { finish, drop };
-
 aclrtContext create_context(Device& device) {
     if (!objects().is_initialized) fail(ACL_ERROR_UNINITIALIZE, "call aclInit first");
     pool();  // starts its threads now, not inside the first launch
-    const auto [handle, context] = objects().contexts.add();
+    const auto [handle, context] = objects().contexts.add([&](Context& fresh) { fresh.device = &device; });
     try {
-        context = {&device, &create_stream(handle, device).second};
+        context.default_stream = &create_stream(handle, device).second;
     } catch (...) {
         objects().contexts.remove(handle);
         throw;
@@ -31,16 +29,22 @@ void wipe(Device& device) {
     device.faults.clear();
 }
 
-void destroy_context(aclrtContext handle, Device& device, Pending pending) {
-    const auto for_its_streams = [&](auto visit) {
-        objects().streams.for_each([&](aclrtStream stream_handle, Stream& stream) {
-            if (stream.context == handle) visit(stream_handle, stream);
-        });
-    };
-    if (pending == Pending::drop) {
-        for_its_streams([](aclrtStream, Stream& stream) { pool().scheduler.cancel(&stream); });
-    }
-    for_its_streams([](aclrtStream stream_handle, Stream& stream) {
+template <typename Visit>
+void for_streams_of(aclrtContext context, Visit visit) {
+    objects().streams.for_each([&](aclrtStream handle, Stream& stream) {
+        if (stream.context == context) visit(handle, stream);
+    });
+}
+
+// Called without the lifecycle lock: a collective may be waiting for a thread that has yet to set its device.
+void finish_work(aclrtContext context) {
+    for_streams_of(context, [](aclrtStream, Stream& stream) { pool().wait(stream, stream.submitted); });
+}
+
+// Drops the work that has not started.
+void destroy_context(aclrtContext handle, Device& device) {
+    for_streams_of(handle, [](aclrtStream, Stream& stream) { pool().scheduler.cancel(&stream); });
+    for_streams_of(handle, [](aclrtStream stream_handle, Stream& stream) {
         pool().wait(stream, stream.submitted);
         objects().streams.remove(stream_handle);
     });
@@ -51,7 +55,7 @@ void destroy_context(aclrtContext handle, Device& device, Pending pending) {
 
 void force_reset(Device& device) {
     objects().contexts.for_each([&](aclrtContext handle, const Context& context) {
-        if (handle && context.device == &device) destroy_context(handle, device, Pending::drop);
+        if (handle && context.device == &device) destroy_context(handle, device);
     });
     device.times_set = 0;
 }
@@ -105,13 +109,20 @@ aclError aclrtGetDevice(int32_t* deviceId) {
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
-    return in_lifecycle(__func__, [&] {
+    return guarded(__func__, [&] {
         Device& device = device_with_id(deviceId);
+        std::unique_lock lock(objects().lifecycle);
+        if (device.times_set == 1) {
+            const aclrtContext context = device.default_context;
+            lock.unlock();
+            finish_work(context);
+            lock.lock();
+        }
         if (device.times_set == 0) {
             fail(ACL_ERROR_RT_CONTEXT_NULL, "device ", deviceId,
                  " is not set; reset it once per aclrtSetDevice");
         }
-        if (--device.times_set == 0) destroy_context(device.default_context, device, Pending::finish);
+        if (--device.times_set == 0) destroy_context(device.default_context, device);
     });
 }
 
@@ -127,12 +138,14 @@ aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
 }
 
 aclError aclrtDestroyContext(aclrtContext context) {
-    return in_lifecycle(__func__, [&] {
+    return guarded(__func__, [&] {
+        finish_work(not_null(context, "context"));
+        const std::lock_guard lock(objects().lifecycle);
         Device& device = *context_of(context).device;
         if (context == device.default_context) {
             fail(ACL_ERROR_RT_PARAM_INVALID, "this is a default context; aclrtResetDevice destroys it");
         }
-        destroy_context(context, device, Pending::finish);
+        destroy_context(context, device);
     });
 }
 

@@ -22,13 +22,14 @@ void create(aclrtEvent* handle, uint32_t flags, Event::Maker maker) {
              "; only SYNC, CAPTURE_STREAM_PROGRESS and TIME_LINE are supported");
     }
     Device* const device = current_context().device;
-    const auto [created, event] = objects().events.add();
-    event.device = device;
-    event.flags = flags;
-    event.maker = maker;
-    event.set_mark({});
+    const auto created = objects().events.add([&](Event& event) {
+        event.device = device;
+        event.flags = flags;
+        event.maker = maker;
+        event.set_mark({});
+    });
     ++objects().undestroyed_events;
-    *handle = created;
+    *handle = created.first;
 }
 
 // The stream, which has to be on the event's device.
@@ -91,6 +92,7 @@ aclError aclrtRecordEvent(aclrtEvent handle, aclrtStream stream_handle) {
         Mark mark{&stream, stream.faults, stream.submitted, {}};
         if (event.flags & ACL_EVENT_TIME_LINE) {
             pool().wait(stream, mark.ticket);
+            warm_launch_path(stream_handle, stream);
             mark.time = Clock::now();
         }
         event.set_mark(mark);

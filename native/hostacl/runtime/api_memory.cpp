@@ -144,6 +144,7 @@ aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t c
     return guarded(__func__, [&] {
         Stream& stream = stream_of(handle);
         if (count > 0) submit(stream, checked_fill(devPtr, maxCount, value, count).launch());
+        if (count >= settings().cache_bytes) stream.has_evicted = true;
     });
 }
 

@@ -30,6 +30,7 @@ void synchronize_stream(aclrtStream handle, int32_t timeout_ms) {
     stream.faults.load()->throw_if_any();
     if (!is_done)
         fail(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the stream is still busy after ", timeout_ms, " ms");
+    if (timeout_ms == -1) warm_launch_path(handle, stream);
 }
 
 void synchronize_device(int32_t timeout_ms) {

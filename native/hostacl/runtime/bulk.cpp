@@ -31,10 +31,12 @@ void copy_cached(char* to, const char* from, uint8_t, size_t size) { std::memcpy
 void copy_past_cache(char* to, const char* from, uint8_t, size_t size) {
     size_t done = 0;
 #if defined(__x86_64__)
+    constexpr size_t kPrefetchBytes = 1024;  // about what arrives during one trip to memory
     done = std::min(size, -reinterpret_cast<uintptr_t>(to) % kCacheLine);
     std::memcpy(to, from, done);
     for (; done + kCacheLine <= size; done += kCacheLine) {
         const auto* source = reinterpret_cast<const __m128i*>(from + done);
+        __builtin_prefetch(from + done + kPrefetchBytes);
         auto* target = reinterpret_cast<__m128i*>(to + done);
         const __m128i line[] = {_mm_loadu_si128(source), _mm_loadu_si128(source + 1),
                                 _mm_loadu_si128(source + 2), _mm_loadu_si128(source + 3)};
@@ -71,7 +73,7 @@ Bulk::Bulk(Step step, void* to, const void* from, uint8_t value, size_t size)
       size_(size) {}
 
 Bulk Bulk::copy(void* to, const void* from, size_t size) {
-    const bool fits_cache = 2 * size <= settings().cache_bytes;
+    const bool fits_cache = size <= settings().cache_bytes / 4;  // both sides, in the half one can count on
     return {fits_cache ? copy_cached : copy_past_cache, to, from, 0, size};
 }
 

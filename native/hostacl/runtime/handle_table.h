@@ -21,11 +21,14 @@ public:
     HandleTable(char kind, const char* plural, aclError when_full)
         : kind_(kind), plural_(plural), when_full_(when_full) {}
 
-    std::pair<void*, T&> add() {
+    // The handle is live only after prepare(object).
+    template <typename Prepare>
+    std::pair<void*, T&> add(Prepare prepare) {
         const std::lock_guard lock(mutex_);
         const uint32_t index = vacant_index();
         const uintptr_t handle =
             uintptr_t(kind_) << kKindShift | (++serial_ & kSerialMask) << kIndexBits | index;
+        prepare(slots_[index]->object);
         slots_[index]->handle = handle;
         return {reinterpret_cast<void*>(handle), slots_[index]->object};
     }

@@ -118,13 +118,15 @@ std::vector<int> allowed_cpus() {
 
 uint32_t usable_cores(uint32_t cpus, const std::string& root) {
     uint64_t cores = cpus;
-    const auto limit_to = [&](std::optional<uint64_t> quota, std::optional<uint64_t> period) {
-        if (quota && period.value_or(0) > 0) cores = std::min(cores, *quota / *period);
+    const auto limit_to = [&](const std::string& quota_text, const std::string& period_text) {
+        const uint64_t quota = to_number(quota_text).value_or(0);
+        const uint64_t period = to_number(period_text).value_or(0);
+        if (quota > 0 && period > 0) cores = std::min(cores, quota / period);
     };
     for (const std::string& folder : cgroup_folders(root, "cpu")) {
         const std::string both = read_field(folder + "/cpu.max");
-        limit_to(to_number(both), to_number(both.substr(both.find(' ') + 1)));
-        limit_to(read_number(folder + "/cpu.cfs_quota_us"), read_number(folder + "/cpu.cfs_period_us"));
+        limit_to(both, both.substr(both.find(' ') + 1));
+        limit_to(read_field(folder + "/cpu.cfs_quota_us"), read_field(folder + "/cpu.cfs_period_us"));
     }
     return std::max<uint64_t>(cores, 1);
 }

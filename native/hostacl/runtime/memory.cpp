@@ -1,5 +1,9 @@
 #include "memory.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include "bulk.h"
 #include "error.h"
 #include "machine.h"
@@ -22,6 +26,15 @@ size_t padded(size_t size) {
     return (size + kPadding + Heap::kAlignment - 1) / Heap::kAlignment * Heap::kAlignment;
 }
 
+// Lets AddressSanitizer catch a kernel that runs past the end of a buffer.
+void guard_padding([[maybe_unused]] const char* start, [[maybe_unused]] size_t size,
+                   [[maybe_unused]] bool is_guarded) {
+#if defined(__SANITIZE_ADDRESS__)
+    (is_guarded ? __asan_poison_memory_region : __asan_unpoison_memory_region)(start + size,
+                                                                               padded(size) - size);
+#endif
+}
+
 }  // namespace
 
 Memory& memory() {
@@ -33,6 +46,7 @@ void* Memory::allocate(size_t size, Place place, uint32_t device) {
     if (size == 0) fail(ACL_ERROR_INVALID_PARAM, "size is 0; allocate at least one byte");
     char* const start = reserve({size, place, device});
     Bulk::overwrite(start, kDirt, padded(size)).run_now();
+    guard_padding(start, size, true);
     return start;
 }
 
@@ -98,6 +112,7 @@ void Memory::release_device(uint32_t device) {
 
 Memory::Allocations::iterator Memory::erase(Allocations::iterator entry) {
     const auto& [start, allocation] = *entry;
+    guard_padding(start, allocation.size, false);
     heap_.release(const_cast<char*>(start), padded(allocation.size));
     if (allocation.place == Place::device) device_bytes_[allocation.device] -= allocation.size;
     used_bytes_ -= padded(allocation.size);

@@ -56,11 +56,11 @@ Event& event_of(aclrtEvent handle) {
 }
 
 std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& device) {
-    const auto created = objects().streams.add();
-    created.second.context = context;
-    created.second.faults = &device.faults;
-    created.second.stops_on_fault = false;
-    return created;
+    return objects().streams.add([&](Stream& stream) {
+        stream.context = context;
+        stream.faults = &device.faults;
+        stream.stops_on_fault = false;
+    });
 }
 
 Ticket submit(Stream& stream, const Launch& launch) {
@@ -69,6 +69,14 @@ Ticket submit(Stream& stream, const Launch& launch) {
     const Ticket ticket = threads.scheduler.submit(stream, launch);
     if (ticket > kMostQueuedTasks) threads.wait(stream, ticket - kMostQueuedTasks);
     return ticket;
+}
+
+void warm_launch_path(aclrtStream handle, Stream& stream) {
+    if (!stream.has_evicted || !stream.is_reusable() || stream.faults.load()->has_fault()) return;
+    stream.has_evicted = false;
+    const Ticket ticket = stream.submitted + 1;
+    const hostaclKernel nothing = [](uint32_t, uint32_t, const void*) {};
+    if (hostaclLaunch(handle, 1, nothing, &ticket, sizeof ticket) == ACL_SUCCESS) pool().wait(stream, ticket);
 }
 
 Clock::time_point deadline_after(int32_t timeout_ms) {

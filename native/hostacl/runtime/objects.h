@@ -18,6 +18,7 @@ struct Device {
 
 struct Stream : Queue {
     std::atomic<aclrtContext> context{nullptr};
+    std::atomic<bool> has_evicted{false};  // a large fill was queued; see warm_launch_path
 };
 
 struct Context {
@@ -89,6 +90,10 @@ std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& devi
 
 // Queues work for a caller of the API, and makes it wait if the stream is very far behind.
 Ticket submit(Stream& stream, const Launch& launch);
+
+// For a stream that was just waited for. A large fill evicts the runtime's own code and data too, and the
+// launch timed next would pay microseconds for that. So an empty launch brings them back first.
+void warm_launch_path(aclrtStream handle, Stream& stream);
 
 // For the API's timeouts: milliseconds, or -1 for none.
 Clock::time_point deadline_after(int32_t timeout_ms);

@@ -97,8 +97,7 @@ bool Pool::wait(Queue& queue, Ticket ticket, Clock::time_point deadline) {
 }
 
 void Pool::run_now(const Launch& launch) {
-    const auto [handle, queue] = private_queues_.add();
-    queue.faults = &private_faults_;
+    const auto [handle, queue] = private_queues_.add([&](Queue& fresh) { fresh.faults = &private_faults_; });
     wait(queue, scheduler.submit(queue, launch));
     private_queues_.remove(handle);
 }

@@ -141,6 +141,20 @@ TEST(a_collective_is_asynchronous_and_follows_each_streams_work) {
     CHECK(*early == 7 && *late == 7);
 }
 
+TEST(a_reset_finishes_a_collective_whose_other_rank_starts_late) {
+    const World world(2);
+    auto early = std::async(std::launch::async, [&] {
+        CHECK_OK(aclrtSetDevice(1));
+        CHECK_OK(HcclBarrier(world.comms[1], world.streams[1]));
+        for (int times_set = 2; times_set > 0; --times_set) CHECK_OK(aclrtResetDevice(1));
+    });
+    CHECK(early.wait_for(50ms) == std::future_status::timeout);
+    CHECK_OK(aclrtSetDevice(0));
+    CHECK_OK(HcclBarrier(world.comms[0], world.streams[0]));
+    CHECK_OK(aclrtSynchronizeDevice());
+    early.get();
+}
+
 TEST(ranks_that_disagree_all_get_an_error) {
     const World world(2);
     CHECK_OK(world.reduce(1, new_buffer<float>(8), 8));
