@@ -37,7 +37,7 @@ int main() {
   const std::vector<float> a{1, 2, 3, NAN, 4, 5, 6, NAN};  // 2 x 3, rows 4 apart
   const std::vector<float> b{1, 0, -1, 2, 1, 0};           // 2 x 3, used transposed
   std::vector<float> c(4, NAN);
-  blas::sgemm(blas::Transpose::no, blas::Transpose::yes, 2, 2, 3, 1, a.data(), 4, b.data(), 3, 0,
-              c.data(), 2);
+  blas::sgemm(blas::Transpose::no, blas::Transpose::yes, 2, 2, 3, 1, a.data(), 4, b.data(), 3, 0, c.data(),
+              2);
   return c == std::vector<float>{-2, 4, -2, 13} ? 0 : fail("wrong product");
 }

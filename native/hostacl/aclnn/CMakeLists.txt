@@ -13,3 +13,7 @@ target_link_libraries(opapi PUBLIC nnopbase PRIVATE blas)
 
 set_target_properties(nnopbase opapi PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS nnopbase opapi LIBRARY DESTINATION ${RUNNER_DESTINATION}/hostacl/lib64)
+
+if(RUNNER_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -129,7 +129,8 @@ struct ProductJob {
                   right.pitch, 1, sums, width);
     }
     for (int64_t row = 0; row < rows.size(); ++row) {
-      const int64_t at = batch[kOut] + (rows.begin + row) * out_row_stride + columns.begin * out_column_stride;
+      const int64_t at =
+          batch[kOut] + (rows.begin + row) * out_row_stride + columns.begin * out_column_stride;
       convert({block.data[kOut] + at * size_of(out_dtype), out_dtype, out_column_stride},
               {sums + row * width, ACL_FLOAT}, width);
     }
@@ -192,12 +193,13 @@ void plan_product(Plan& plan, Product product) {
   const Tensor offset = plan_factors(product.offset);
   const Tensor bias = plan_contiguous(plan, product.bias, ACL_FLOAT);
 
-  ProductJob job{walk_batches(out, a, b), Operand(a), Operand(b), out.dtype, out.strides[-2],
-                 out.strides[-1], out.shape[-2], n, k, product.group_size};
+  ProductJob job{walk_batches(out, a, b), Operand(a),    Operand(b), out.dtype, out.strides[-2],
+                 out.strides[-1],         out.shape[-2], n,          k,         product.group_size};
   job.shrink_tiles();
   const int64_t blocks = std::min({job.tiles(), int64_t{hostaclThreadCount()}, kMostBlocks});
   const Tensor scratch = plan.scratch(ACL_FLOAT, {blocks, job.scratch_size()});
-  plan.launch(blocks, job, {out.place, a.place, b.place, bias.place, scale.place, offset.place, scratch.place});
+  plan.launch(blocks, job,
+              {out.place, a.place, b.place, bias.place, scale.place, offset.place, scratch.place});
 }
 
 }  // namespace aclnn

@@ -18,7 +18,7 @@ void require_read(aclnnStatus status, const void* handle, const char* name) {
 
 }  // namespace
 
-Tensor Plan::read(const aclTensor* handle, const char* name, DTypes allowed, Formats formats) {
+Tensor Plan::input(const aclTensor* handle, const char* name, DTypes allowed, Formats formats) {
   hostaclTensorInfo info{};
   require_read(hostaclReadTensor(handle, &info), handle, name);
   ACLNN_REQUIRE(allowed.has(info.dtype), "%s is %s, which is not supported. Use one of: %s.", name,
@@ -43,10 +43,6 @@ Tensor Plan::read(const aclTensor* handle, const char* name, DTypes allowed, For
   return tensor;
 }
 
-Tensor Plan::input(const aclTensor* handle, const char* name, DTypes allowed, Formats formats) {
-  return read(handle, name, allowed, formats);
-}
-
 Tensor Plan::optional_input(const aclTensor* handle, const char* name, DTypes allowed) {
   if (handle) return input(handle, name, allowed);
   tensors_.push_back(nullptr);
@@ -67,7 +63,7 @@ std::vector<Tensor> Plan::input_list(const aclTensorList* handle, const char* na
 }
 
 Tensor Plan::output(const aclTensor* handle, const char* name, DTypes allowed, Formats formats) {
-  const Tensor tensor = read(handle, name, allowed, formats);
+  const Tensor tensor = input(handle, name, allowed, formats);
   ++output_count_;
   for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
     ACLNN_REQUIRE(tensor.strides[axis] != 0 || tensor.shape[axis] == 1,

@@ -56,7 +56,6 @@ class Plan {
 
   void add_step(int64_t blocks, hostaclKernel kernel, const void* packet, size_t size,
                 std::initializer_list<Place> places);
-  Tensor read(const aclTensor* handle, const char* name, DTypes allowed, Formats formats);
   static aclnnStatus run_steps(const void* state, void* const* data, void* workspace, aclrtStream stream);
 
   std::vector<const aclTensor*> tensors_;
@@ -93,7 +92,7 @@ aclnnStatus plan_op(const char* name, uint64_t* workspace_size, aclOpExecutor** 
 
 }  // namespace aclnn
 
-#define ACLNN_DEFINE_PHASE_TWO(name)                                                                      \
+#define ACLNN_DEFINE_PHASE_TWO(name)                                                                       \
   aclnnStatus name(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream) { \
-    return hostaclRunExecutor(#name, workspace, workspaceSize, executor, stream);                         \
+    return hostaclRunExecutor(#name, workspace, workspaceSize, executor, stream);                          \
   }

@@ -36,7 +36,7 @@ struct NormRows {
   const void* x1;
   const void* x2;
   const void* gamma;
-  bool gamma_is_float;  // else it has `dtype`
+  bool gamma_is_float;  // allowed only without x2; else gamma has `dtype`
   void* y;
   void* sum;
   float* rstd;

@@ -47,12 +47,9 @@ static void map_typed(const MapRun& run) {
   switch (run.formula) {
     case Formula::add:
       return apply([=](int64_t i, auto n) { return read(a + i, n) + factor * read(b + i, n); });
-    case Formula::multiply:
-      return apply([=](int64_t i, auto n) { return read(a + i, n) * read(b + i, n); });
-    case Formula::affine:
-      return apply([=](int64_t i, auto n) { return factor * read(a + i, n) + addend; });
-    case Formula::relu:
-      return apply([=](int64_t i, auto n) { return simd::max(f32{}, read(a + i, n)); });
+    case Formula::multiply: return apply([=](int64_t i, auto n) { return read(a + i, n) * read(b + i, n); });
+    case Formula::affine: return apply([=](int64_t i, auto n) { return factor * read(a + i, n) + addend; });
+    case Formula::relu: return apply([=](int64_t i, auto n) { return simd::max(f32{}, read(a + i, n)); });
   }
 }
 

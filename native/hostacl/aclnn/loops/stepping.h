@@ -54,7 +54,8 @@ template <class T, class Value>
   int64_t head = streams ? distance_to_alignment(out) : 0;
   if (head > length) head = length;
   if (head > 0) write(out, value(0, head), head);
-  for_each_vector(head, length, [=](int64_t i, auto count) { write(out + i, value(i, count), count, streams); });
+  for_each_vector(head, length,
+                  [=](int64_t i, auto count) { write(out + i, value(i, count), count, streams); });
 }
 
 // Calls visit with a value of the element type of `dtype`.

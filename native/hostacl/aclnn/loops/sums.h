@@ -11,7 +11,8 @@ constexpr int64_t kTermsPerLane = 32;
 // Lines added at once: as many streams as the hardware prefetcher follows well.
 constexpr int64_t kLinesAtOnce = 8;
 
-inline simd::f64 widened_pairs(f32 value) { return simd::to_f64(value, 0) + simd::to_f64(value, 1); }
+// Half as many lanes, with the same sum.
+inline simd::f64 to_doubles(f32 value) { return simd::to_f64(value, 0) + simd::to_f64(value, 1); }
 
 template <class T>
 static double sum_typed(const T* from, int64_t count) {
@@ -26,11 +27,11 @@ static double sum_typed(const T* from, int64_t count) {
       third += simd::load(from + i + 2 * lanes);
       fourth += simd::load(from + i + 3 * lanes);
     }
-    total += widened_pairs((first + second) + (third + fourth));
+    total += to_doubles((first + second) + (third + fourth));
   }
   f32 rest{};
   for_each_vector(i, count, [&](int64_t at, auto n) { rest += read(from + at, n); });
-  return simd::reduce_sum(total + widened_pairs(rest));
+  return simd::reduce_sum(total + to_doubles(rest));
 }
 
 double sum_run(const void* from, aclDataType dtype, int64_t count) {

@@ -43,8 +43,9 @@ std::shared_ptr<List> adopt(const Handle* const* handles, uint64_t count) {
   for (size_t i = 0; i < members.size(); ++i) {
     if (!members[i]->listed.exchange(true)) continue;
     while (i-- > 0) members[i]->listed = false;
-    refuse_lifetime("a member is listed twice, here or in another list, and would be destroyed twice. "
-                    "Create a descriptor for each entry.");
+    refuse_lifetime(
+        "a member is listed twice, here or in another list, and would be destroyed twice. "
+        "Create a descriptor for each entry.");
   }
   return list;
 }

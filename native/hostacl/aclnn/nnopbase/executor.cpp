@@ -39,8 +39,9 @@ struct Executor : Object {
 
 void require_alive(const void* descriptor) {
   if (!descriptor || is_alive(descriptor)) return;
-  refuse_lifetime("a descriptor given to phase 1 was destroyed. Keep them all until the executor's last "
-                  "launch.");
+  refuse_lifetime(
+      "a descriptor given to phase 1 was destroyed. Keep them all until the executor's last "
+      "launch.");
 }
 
 void check_workspace(const Executor& executor, void* workspace, uint64_t size) {

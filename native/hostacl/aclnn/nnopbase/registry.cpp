@@ -42,11 +42,14 @@ Entry& entry_of(Kind kind, const void* handle) {
   const auto found = registry().entries.find(handle);
   if (found == registry().entries.end()) {
     if (kind == Kind::executor) {
-      refuse_lifetime("the aclOpExecutor was already launched or destroyed. Run phase 1 again, or call "
-                      "aclSetAclOpExecutorRepeatable before the first launch.");
+      refuse_lifetime(
+          "the aclOpExecutor was already launched or destroyed. Run phase 1 again, or call "
+          "aclSetAclOpExecutorRepeatable before the first launch.");
     }
-    refuse_lifetime((std::string("the ") + name_of(kind) + " was already destroyed, or never created. "
-                     "Destroying a list destroys its members too.").c_str());
+    refuse_lifetime((std::string("the ") + name_of(kind) +
+                     " was already destroyed, or never created. "
+                     "Destroying a list destroys its members too.")
+                        .c_str());
   }
   ACLNN_REQUIRE(found->second.kind == kind, "expected an %s, got an %s.", name_of(kind),
                 name_of(found->second.kind));

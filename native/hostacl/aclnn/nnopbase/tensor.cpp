@@ -69,7 +69,7 @@ void place_in_storage(TensorDescriptor& tensor) {
   tensor.storage_bytes = multiply_add(stored, bits, 7) / 8;
 }
 
-aclnnStatus get_dims(const char* function, const aclTensor* tensor, Dims TensorDescriptor::*field,
+aclnnStatus get_dims(const char* function, const aclTensor* tensor, Dims TensorDescriptor::* field,
                      int64_t** values, uint64_t* count) {
   return guarded(function, [&] {
     const Dims& dims = (*find<TensorDescriptor>(tensor)).*field;
@@ -82,7 +82,7 @@ aclnnStatus get_dims(const char* function, const aclTensor* tensor, Dims TensorD
 }
 
 template <class T>
-aclnnStatus get(const char* function, const aclTensor* tensor, T TensorDescriptor::*field, T* result) {
+aclnnStatus get(const char* function, const aclTensor* tensor, T TensorDescriptor::* field, T* result) {
   return guarded(function, [&] {
     require_pointer(result, "the pointer for the result");
     *result = (*find<TensorDescriptor>(tensor)).*field;
@@ -164,8 +164,14 @@ aclnnStatus hostaclReadTensor(const aclTensor* tensor, hostaclTensorInfo* info) 
   return guarded(__func__, [&] {
     const auto found = find<TensorDescriptor>(tensor);
     require_pointer(info, "info");
-    *info = {found->dtype,          found->format, found->dims.size(), found->dims.data(),
-             found->strides.data(), found->offset, found->elements,    found->storage_dims.size(),
+    *info = {found->dtype,
+             found->format,
+             found->dims.size(),
+             found->dims.data(),
+             found->strides.data(),
+             found->offset,
+             found->elements,
+             found->storage_dims.size(),
              found->storage_dims.data()};
   });
 }

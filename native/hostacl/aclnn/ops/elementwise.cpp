@@ -13,9 +13,15 @@ namespace {
 constexpr DTypes kReluTypes = kVectorFloats | DTypes{ACL_INT8, ACL_UINT8, ACL_INT32, ACL_INT64};
 constexpr Scalar kTrue{ACL_BOOL, {1}};
 
-// Integers compute as UINT64, where overflow is defined.
+// Integers compute as unsigned, where overflow is defined.
 template <class T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+using Wrapping =
+    typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::decay<T>>::type;
+
+aclDataType computing_dtype(aclDataType dtype) {
+  if (size_of(dtype) > size_of(ACL_FLOAT)) return dtype;
+  return kFloats.has(dtype) ? ACL_FLOAT : ACL_INT32;
+}
 
 template <class T>
 T value_of(const Source& source, aclDataType dtype) {
@@ -104,6 +110,7 @@ struct ElementwiseJob {
     if (suits_vectors(operand(block, 1, {}), operand(block, 2, {}))) return run_vectors(block, share);
     if (computed_as == ACL_FLOAT) return run_converting<float>(block, share);
     if (computed_as == ACL_DOUBLE) return run_converting<double>(block, share);
+    if (computed_as == ACL_INT32) return run_converting<int32_t>(block, share);
     run_converting<int64_t>(block, share);
   }
 };
@@ -125,7 +132,7 @@ void plan_expression(Plan& plan, const Tensor& out, const Expression& expression
                 "alpha is %s, but the result is %s. Pass an integer alpha.", name_of(expression.alpha.dtype),
                 name_of(dtype));
   if (out.size() == 0) return;
-  const aclDataType computed_as = kVectorFloats.has(dtype) ? ACL_FLOAT : kFloats.has(dtype) ? dtype : ACL_INT64;
+  const aclDataType computed_as = computing_dtype(dtype);
   // Operands and result round to `dtype`, even where the computation is wider.
   const auto promoted = [&](const Tensor& operand) {
     const bool rounds = kHalves.has(dtype) && operand.dtype != dtype;
@@ -150,7 +157,8 @@ Expression read_tensors(Plan& plan, Formula formula, const aclTensor* self, cons
 }
 
 // A scalar decides the dtype only when it is of a higher kind than the tensor.
-Expression read_tensor_and_scalar(Plan& plan, Formula formula, const aclTensor* self, const aclScalar* other) {
+Expression read_tensor_and_scalar(Plan& plan, Formula formula, const aclTensor* self,
+                                  const aclScalar* other) {
   const Tensor a = plan.input(self, "self", kArithmeticTypes);
   const Scalar constant = plan.scalar(other, "other");
   const aclDataType raised = kFloats.has(constant.dtype) ? ACL_FLOAT : ACL_INT64;

@@ -25,7 +25,8 @@ struct FormatJob {
   void move(char* nz, char* nd, int64_t size) const {
     char* to = packs ? nz : nd;
     const char* from = packs ? nd : nz;
-    size == kNzRowBytes ? std::memcpy(to, from, kNzRowBytes) : std::memcpy(to, from, size);  // the first inlines
+    // The usual size is a constant, so that its copy is inlined.
+    size == kNzRowBytes ? std::memcpy(to, from, kNzRowBytes) : std::memcpy(to, from, size);
     if (packs && size < strip_row_size) std::memset(nz + size, 0, strip_row_size - size);
   }
 

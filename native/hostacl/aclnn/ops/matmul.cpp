@@ -62,8 +62,9 @@ Tensor require_dense(const Tensor& matrix) {
 }
 
 void check_nz_weight(const Tensor& weight) {
-  ACLNN_REQUIRE(weight.is_nz, "mat2 must be FRACTAL_NZ (29). Convert it with aclnnNpuFormatCast, or call "
-                              "aclnnMatmul.");
+  ACLNN_REQUIRE(weight.is_nz,
+                "mat2 must be FRACTAL_NZ (29). Convert it with aclnnNpuFormatCast, or call "
+                "aclnnMatmul.");
   ACLNN_REQUIRE(weight.rank() == 2, "mat2 has the view %s, but that must be (k, n). Only the storage is 4-D.",
                 weight.shape.text().c_str());
   ACLNN_REQUIRE(weight.shape[0] != 1 && weight.shape[1] != 1, "mat2 has shape %s, but k and n must not be 1.",

@@ -16,8 +16,8 @@ Dims joined_shape(const std::vector<Tensor>& parts, const Tensor& model, int axi
     if (is_placeholder(parts[i])) continue;
     Dims expected = model.shape;
     if (parts[i].rank() == model.rank()) expected[axis] = parts[i].shape[axis];
-    ACLNN_REQUIRE(parts[i].shape == expected, "tensors[%zu] has shape %s, but must match %s outside dim %d.", i,
-                  parts[i].shape.text().c_str(), model.shape.text().c_str(), axis);
+    ACLNN_REQUIRE(parts[i].shape == expected, "tensors[%zu] has shape %s, but must match %s outside dim %d.",
+                  i, parts[i].shape.text().c_str(), model.shape.text().c_str(), axis);
     joined[axis] += expected[axis];
   }
   return joined;

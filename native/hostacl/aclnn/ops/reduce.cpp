@@ -47,7 +47,10 @@ struct SumJob {
   void add_along(Total& total, const char* first, int64_t length) const {
     const int64_t stride = terms.run_strides()[0];
     if constexpr (std::is_same_v<Total, double>) {
-      if (stride == 1 && kVectorFloats.has(in)) return void(total += SIMD_DISPATCH(sum_run)(first, in, length));
+      if (stride == 1 && kVectorFloats.has(in)) {
+        total += SIMD_DISPATCH(sum_run)(first, in, length);
+        return;
+      }
     }
     for_each_chunk<Total>(first, stride, length, [&](const Total* values, int64_t, int64_t count) {
       total += std::accumulate(values, values + count, Total{});
@@ -125,7 +128,8 @@ void plan_sum(Plan& plan, const Tensor& out, const Tensor& in, unsigned reduced)
   SumJob job = job_for(select_axes(partial, ~1u));
   job.parts = parts;
   job.part_stride = out.size();
-  plan.launch(parts * std::min(tasks, ceil_div(blocks_for(in.size()), parts)), job, {in.place, partial.place});
+  plan.launch(parts * std::min(tasks, ceil_div(blocks_for(in.size()), parts)), job,
+              {in.place, partial.place});
   plan_sum(plan, out, partial, 1);
 }
 
@@ -165,7 +169,8 @@ aclnnStatus aclnnReduceSumGetWorkspaceSize(const aclTensor* self, const aclIntAr
       output.require_shape(select_axes(input, ~reduced).shape, "keepDims is false");
     }
     if (output.size() == 0) return;
-    const bool is_widening = kFloats.has(input.dtype) == kFloats.has(dtype) && promote(input.dtype, dtype) == dtype;
+    const bool is_widening =
+        kFloats.has(input.dtype) == kFloats.has(dtype) && promote(input.dtype, dtype) == dtype;
     if (!is_widening) input = plan_contiguous(plan, input, dtype);
     plan_sum(plan, keepDims ? select_axes(output, ~reduced) : output, input, reduced);
   });
