@@ -7,7 +7,9 @@ from collections.abc import Iterable
 
 
 class RunnerError(Exception):
-    """Ends a command with its message and exit code 2."""
+    """Ends a command with its message."""
+
+    exit_code = 2
 
 
 class ConfigError(RunnerError):

@@ -1,0 +1,49 @@
+# The defaults of every sweep. An experiment file or the command line overrides them.
+defaults:
+  - _self_
+  - op: null
+  - experiment: null
+
+impls: null           # null: all of the op's
+dtypes: null          # null: the op's, else fp32
+shapes: null          # rows of parameters, or the path of a CSV file
+grid: null            # {parameter: [values]}, crossed with the rows
+params: null          # {parameter: value}, pinned for every case
+
+timing:
+  timer: event        # event, wall, none
+  cache: cold         # cold, hot
+  warmup: auto
+  repeat: auto
+  statistic: median   # median, mean, min
+  rounds: 1
+  max_time_s: 1.0     # how long `auto` may sample in one round
+
+check:                # null: the op's choice, else fp64 and auto
+  golden: null
+  rule: null
+  atol: null
+  rtol: null
+  reduce_len: null
+  slack_bytes: null
+
+peaks:                # null: the device's, where known
+  gbps: null
+  tflops: null
+
+accept: [pass, unchecked, skipped]
+dump: none            # none, fail, all
+isolate: true
+baseline: null
+tag: null
+resume: null
+case: null
+shard: null
+shards: 1
+
+backend: auto         # auto, ascend, host, cuda
+devices: [0]
+seed: 0
+timeout_s: 120
+output_dir: outputs
+library_path: []

@@ -1,0 +1,210 @@
+"""The expression language: a Python subset with bounded work, run by simpleeval."""
+
+from __future__ import annotations
+
+import ast
+import math
+import operator
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import simpleeval
+
+from runner.dtypes import find_dtype
+from runner.errors import nearest
+
+# Far beyond any shape or size, yet small enough that the worst expression ends in well under a second.
+MAX_INTEGER_BITS = 256
+MAX_LENGTH = 10_000
+MAX_STEPS = 200_000
+
+DEVICE_FIELDS = ("name", "count", "cube_cores", "vector_cores", "sync_addr")
+_CONSTANTS = {"true": True, "false": False, "null": None, "inf": math.inf, "nan": math.nan}
+_SYNTAX = (
+    *(ast.Constant, ast.Name, ast.Load, ast.Store, ast.List, ast.Tuple, ast.Dict, ast.Starred),
+    *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Subscript, ast.Slice),
+    *(ast.Call, ast.Attribute, ast.ListComp, ast.GeneratorExp, ast.comprehension),
+    *(ast.operator, ast.unaryop, ast.boolop, ast.cmpop),
+)
+
+
+class NotYetKnownError(Exception):
+    """The expression needs a name that only the device or `setup` can give."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The names that an expression sees. An incomplete scope may gain more before the launch."""
+
+    names: Mapping[str, Any]
+    complete: bool = True
+
+    def plus(self, names: Mapping[str, Any], complete: bool = True) -> Scope:
+        return Scope({**self.names, **names}, self.complete and complete)
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.names:
+            return self.names[name]
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        if dtype := find_dtype(name):
+            return dtype.name
+        if not self.complete:
+            raise NotYetKnownError(name)
+        raise ValueError(f"'{name}' is not a known name. {nearest(name, self.names)}")
+
+    def evaluate(self, expression: Any) -> Any:
+        """Evaluates text, and the text inside lists and mappings. Raises ValueError with the cause."""
+        if isinstance(expression, str):
+            return self[expression] if expression in self.names else _evaluate_text(expression, self)
+        if isinstance(expression, list | tuple):
+            return [self.evaluate(item) for item in expression]
+        if isinstance(expression, Mapping):
+            return {key: self.evaluate(item) for key, item in expression.items()}
+        return expression
+
+
+def whole_number(value: Any, minimum: int | None = 0) -> int:
+    """An int, or a float such as `n / 2` that holds one."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise ValueError(f"{value!r} is not a whole number. Use // or cdiv(a, b) to divide.")
+    if minimum is not None and value < minimum:
+        raise ValueError(f"{value} is too small. It must be {minimum} or more.")
+    return operator.index(value)
+
+
+def number(value: Any) -> int | float:
+    if not isinstance(value, int | float):
+        raise ValueError(f"{value!r} is not a number. Give a number or an expression for one.")
+    return value
+
+
+def unbalanced(text: str) -> bool:
+    """Whether flow YAML has probably split an expression at a comma."""
+    return "'" not in text and any(text.count(left) != text.count(right) for left, right in ("()", "[]"))
+
+
+def _evaluate_text(text: str, scope: Scope) -> Any:
+    tree = _parse(text)
+    try:
+        return _Evaluator(scope).eval(text, previously_parsed=tree)
+    except (simpleeval.InvalidExpression, ArithmeticError, LookupError, TypeError, RecursionError) as error:
+        raise ValueError(f"cannot evaluate '{text}': {error}. Correct the expression.") from None
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> ast.expr:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if unbalanced(text):
+            raise ValueError(
+                f"'{text}' has unbalanced brackets. YAML splits [a, b] at every comma, so quote this "
+                'expression: ["min(n, 20)", stream].'
+            ) from None
+        raise ValueError(f"'{text}' is not an expression. A string literal is written \"'text'\".") from None
+    for node in ast.walk(tree):
+        _check_syntax(node, text)
+    return tree
+
+
+def _check_syntax(node: ast.AST, text: str) -> None:
+    if not isinstance(node, _SYNTAX):
+        raise ValueError(f"'{text}' uses {type(node).__name__}, which expressions lack. Use `setup` for it.")
+    if isinstance(node, ast.Call) and ast.unparse(node.func) not in _FUNCTIONS:
+        name = ast.unparse(node.func)
+        raise ValueError(f"'{name}' is not a function. {nearest(name, _FUNCTIONS)}")
+    if isinstance(node, ast.Attribute):
+        valid = [f"device.{name}" for name in DEVICE_FIELDS]
+        if ast.unparse(node) not in valid:
+            raise ValueError(
+                f"'{ast.unparse(node)}' is not a known name. {nearest(ast.unparse(node), valid)}"
+            )
+
+
+def _bounded(value: Any) -> Any:
+    if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
+        raise OverflowError(f"a value passes {MAX_INTEGER_BITS} bits")
+    return value
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1 and exponent > MAX_INTEGER_BITS:
+        raise OverflowError(f"a value passes {MAX_INTEGER_BITS} bits")
+    return base**exponent
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if isinstance(left, str | bytes):
+        raise TypeError("% works on numbers only")
+    return left % right
+
+
+def _product(values: Iterable[Any]) -> Any:
+    product: int | float = 1
+    for value in values:
+        product = _bounded(product * number(value))
+    return product
+
+
+def _range(*limits: int) -> list[int]:
+    if len(range(*limits)) > MAX_LENGTH:
+        raise OverflowError(f"a range passes {MAX_LENGTH} items")
+    return list(range(*limits))
+
+
+def _nbytes(value: Any) -> int:
+    """The size of a tensor, of a list of tensors or of one element of a dtype. An absent tensor has none."""
+    if isinstance(value, list):
+        return sum(map(_nbytes, value))
+    if dtype := find_dtype(value):
+        return dtype.nbytes(1)
+    if value is not None and not hasattr(value, "nbytes"):
+        raise TypeError("nbytes takes a tensor or a dtype")
+    return 0 if value is None else int(value.nbytes)
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "len": len,
+    "sum": lambda values: sum(map(number, values)),
+    "prod": _product,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "int": int,
+    "float": float,
+    "cdiv": lambda dividend, divisor: -(-dividend // divisor),
+    "range": _range,
+    "nbytes": _nbytes,
+}
+_OPERATORS = {**simpleeval.DEFAULT_OPERATORS, ast.Pow: _power, ast.Mod: _remainder}
+
+
+class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
+    """Charges every node, and every item that a node yields, to one budget."""
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(_OPERATORS, dict(_FUNCTIONS), scope)
+        self._steps = 0
+
+    def _eval(self, node: ast.AST) -> Any:
+        if type(node) not in self.nodes:
+            raise TypeError(f"{type(node).__name__} is not allowed there")
+        value = self.nodes[type(node)](node)
+        self._charge(value)
+        return value
+
+    def _charge(self, value: Any) -> None:
+        self._steps += 1 + (len(value) if isinstance(value, str | bytes) else 0)
+        if self._steps > MAX_STEPS:
+            raise OverflowError(f"it takes over {MAX_STEPS} steps")
+        if isinstance(_bounded(value), list | tuple | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._charge(item)

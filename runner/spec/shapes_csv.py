@@ -1,0 +1,124 @@
+"""Rows of parameters from a CSV file, as spreadsheets save them."""
+
+from __future__ import annotations
+
+import ast
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from runner.errors import ConfigError, nearest
+from runner.spec.text import read_text
+
+_DELIMITERS = ",;\t|"
+_WORDS = {"true": True, "false": False}
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*")
+_Line = tuple[int, list[str]]
+
+
+def read_shapes(path: Path, defaults: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The header is the line that names the most parameters. An empty cell leaves the default."""
+    text = unicodedata.normalize("NFKC", read_text(path)).replace("\u2212", "-")
+    names = {_plain(name): name for name in defaults}
+    tables = {delimiter: _split(path, text, delimiter) for delimiter in _DELIMITERS}
+    scores = [
+        (sum(_plain(cell) in names for cell in cells), len(cells), -index, delimiter)
+        for delimiter, table in tables.items()
+        for index, (_, cells) in enumerate(table[:50])
+    ]
+    known, _, place, delimiter = max(scores, key=lambda score: score[:3], default=(0, 0, 0, ","))
+    if not known:
+        raise ConfigError(f"{path}: no line names a parameter. Add a header row from: {', '.join(defaults)}.")
+    (line, header), *body = tables[delimiter][-place:]
+    columns = _columns(f"{path}:{line}", header, defaults, names)
+    rows = [
+        _row(f"{path}:{line}", cells, columns, defaults, delimiter) for line, cells in body if cells != header
+    ]
+    if not rows:
+        raise ConfigError(f"{path}: has a header but no rows. Add one row per shape.")
+    return rows
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def _split(path: Path, text: str, delimiter: str) -> list[_Line]:
+    """Numbered lines, without blank ones and comments."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise ConfigError(f"{path}:{reader.line_num}: {error}. Save the file as CSV again.") from None
+    return [(line, cells) for line, cells in lines if any(cells) and not cells[0].startswith("#")]
+
+
+def _columns(
+    where: str, header: list[str], defaults: Mapping[str, Any], names: Mapping[str, str]
+) -> list[str | None]:
+    columns: list[str | None] = []
+    for cell in header:
+        name = cell if cell in defaults else names.get(_plain(cell))
+        if cell and name is None:
+            raise ConfigError(f"{where}: column '{cell}' is not a parameter. {nearest(cell, defaults)}")
+        if name and name in columns:
+            raise ConfigError(f"{where}: column '{name}' appears twice. Remove one.")
+        columns.append(name)
+    return columns
+
+
+def _row(
+    where: str, cells: list[str], columns: list[str | None], defaults: Mapping[str, Any], delimiter: str
+) -> dict[str, Any]:
+    named = max(index for index, name in enumerate(columns) if name) + 1
+    if len(cells) < named:
+        raise ConfigError(
+            f"{where}: has {len(cells)} of {named} cells. Complete the row, or start it with # to ignore it."
+        )
+    row = {}
+    for index, cell in enumerate(cells):
+        name = columns[index] if index < len(columns) else None
+        if cell and name is None and index >= named:
+            raise ConfigError(f"{where}: '{cell}' stands under no column name. Remove it, or quote its list.")
+        if cell and name:  # an unnamed leading column is a row number, as pandas writes
+            try:
+                row[name] = _value(cell, defaults[name], delimiter)
+            except ValueError as error:
+                raise ConfigError(f"{where}: column '{name}': {error}") from None
+    return row
+
+
+def _value(cell: str, default: Any, delimiter: str) -> Any:
+    if isinstance(default, str):
+        return cell
+    if cell.lower() in _WORDS:
+        return _WORDS[cell.lower()]
+    if cell[0] in "[(":
+        try:
+            return list(ast.literal_eval(cell))
+        except (SyntaxError, ValueError, TypeError):
+            raise ValueError(f"'{cell}' is not a list. Write it in quotes, as \"[2, 3]\".") from None
+    if isinstance(default, list):
+        raise ValueError(f"'{cell}' is not a list. Write it in quotes, as \"[2, 3]\".")
+    try:
+        return _number(cell, isinstance(default, float), delimiter)
+    except ValueError:
+        if default is None:
+            return cell
+        raise
+
+
+def _number(cell: str, fractional: bool, delimiter: str) -> int | float:
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and (grouped[1] in " '" or grouped[2]):
+        return int(cell.replace(grouped[1], ""))
+    if grouped and not (fractional and grouped[1] == "." and delimiter == ","):
+        raise ValueError(f"'{cell}' may be thousands or a fraction. Write it without a thousands separator.")
+    try:
+        return int(cell) if cell.lstrip("+-").isdigit() else float(cell.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"'{cell}' is not a number. Correct it, or start the row with #.") from None
