@@ -1,0 +1,40 @@
+"""Peak rates of Ascend chips, by exact SoC name: "Ascend910B" is not of the 910B1 to 910B4 family."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Chip:
+    cube_cores: int
+    clock_mhz: int
+    gbps: float | None = None  # None where no source confirms a figure
+
+    @property
+    def fp16_tflops(self) -> float:
+        """Each cube core multiplies and adds 16 x 16 x 16 halves a cycle."""
+        return self.cube_cores * self.clock_mhz * 2 * 16**3 / 1e6
+
+
+# Cores and clocks are those of CANN's platform files; bandwidths are those that msopprof assumes.
+CHIPS = {
+    "Ascend910A": Chip(32, 1000),
+    "Ascend910B": Chip(30, 900),
+    "Ascend910ProA": Chip(32, 1100),
+    "Ascend910ProB": Chip(30, 1150),
+    "Ascend910PremiumA": Chip(32, 1220),
+    "Ascend910B1": Chip(24, 1850, 1800),
+    "Ascend910B2": Chip(24, 1800, 1750),
+    "Ascend910B3": Chip(20, 1800, 1750),
+    "Ascend910B4": Chip(20, 1500, 800),
+    "Ascend910B4-1": Chip(20, 1500, 800),
+    "Ascend910_9391": Chip(24, 1850),
+    "Ascend910_9392": Chip(24, 1850),
+    "Ascend910_9381": Chip(24, 1800),
+    "Ascend910_9382": Chip(24, 1800),
+    "Ascend910_9372": Chip(20, 1800),
+    "Ascend910_9362": Chip(20, 1500),
+    "Ascend310P1": Chip(10, 1060),
+    "Ascend310P3": Chip(8, 1060),
+}
