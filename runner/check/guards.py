@@ -1,0 +1,112 @@
+"""Buffers with a guard band on each side."""
+
+from __future__ import annotations
+
+import ctypes
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner.check.poison import POISONS, same_bytes
+from runner.device.interface import Device
+from runner.loops import Array
+
+# Holds a whole stray tile of a typical kernel, and keeps the alignment that the allocator gave.
+GUARD_BYTES = 64 << 10
+# Small enough to stay in the cache between the copy and the comparison.
+_CHUNK_BYTES = 4 << 20
+
+# Each band is another stretch of this noise, so that a kernel copying one band to another shows.
+_NOISE_STARTS = 4093
+_NOISE = np.frombuffer(random.Random(0).randbytes(GUARD_BYTES + _NOISE_STARTS), np.uint8)
+_NANS = np.full(GUARD_BYTES, POISONS[0], np.uint8)
+
+
+@dataclass(frozen=True)
+class Overrun:
+    buffer: str
+    before: int  # bytes from the farthest changed one to the buffer's start
+    after: int
+
+    def __str__(self) -> str:
+        sides = [(self.after, "past the end"), (self.before, "before the start")]
+        spans = [f"{size}{' or more' * (size >= GUARD_BYTES)} bytes {side}" for size, side in sides if size]
+        return f"wrote {' and '.join(spans)} of {self.buffer}"
+
+
+class GuardedBuffer:
+    def __init__(
+        self, device: Device, name: str, size: int, pinned: bool = False, element_bytes: int = 1
+    ) -> None:
+        self.name = name
+        self.size = size
+        self._device = device
+        self.pinned = pinned
+        self._element_bytes = element_bytes
+        self.address = device.allocate(size + 2 * GUARD_BYTES, pinned) + GUARD_BYTES
+        self._bands = (_NANS, _NANS)
+
+    def free(self) -> None:
+        self._device.free(self.address - GUARD_BYTES, self.pinned)
+
+    def write(self, data: Array, offset: int = 0) -> None:
+        if data.size and self.pinned:
+            ctypes.memmove(self.address + offset, _address(data), data.size)
+        elif data.size:
+            self._device.upload(self.address + offset, _address(data), data.size)
+
+    def read(self, into: Array, offset: int = 0) -> Array:
+        if into.size and self.pinned:
+            ctypes.memmove(_address(into), self.address + offset, into.size)
+        elif into.size:
+            self._device.download(_address(into), self.address + offset, into.size)
+        return into
+
+    def content(self) -> Array:
+        return self.read(np.empty(self.size, np.uint8))
+
+    def queue_fill(self, byte: int, stream: int) -> None:
+        if self.pinned:
+            ctypes.memset(self.address, byte, self.size)
+        elif self.size:
+            self._device.queue_fill(self.address, byte, self.size, stream)
+
+    def holds(self, data: Array) -> bool:
+        chunk = np.empty(min(self.size, _CHUNK_BYTES), np.uint8)
+        for start in range(0, self.size, _CHUNK_BYTES):
+            expected = data[start : start + _CHUNK_BYTES]
+            if not same_bytes(self.read(chunk[: expected.size], start), expected):
+                return False
+        return True
+
+    def set_guards(self, number: int | None) -> None:
+        """Bands with different numbers differ. None makes them NaN, which spoils a result that reads them."""
+        if number is not None:
+            first, second = (2 * number + side for side in (0, 1))
+            self._bands = (
+                _NOISE[first % _NOISE_STARTS :][:GUARD_BYTES],
+                _NOISE[second % _NOISE_STARTS :][:GUARD_BYTES],
+            )
+        else:
+            self._bands = (_NANS, _NANS)
+        self.write(self._bands[0], -GUARD_BYTES)
+        self.write(self._bands[1], self.size)
+
+    def overrun(self, slack_bytes: int) -> Overrun | None:
+        band = np.empty(GUARD_BYTES, np.uint8)
+        before = self._reach(self.read(band, -GUARD_BYTES), self._bands[0], backwards=True)
+        after = self._reach(self.read(band, self.size), self._bands[1], backwards=False)
+        return Overrun(self.name, before, after) if before or after > slack_bytes else None
+
+    def _reach(self, band: Array, expected: Array, backwards: bool) -> int:
+        """In whole elements, since a stray element's last byte may happen to equal the band's."""
+        if band.tobytes() == expected.tobytes():
+            return 0
+        changed = np.flatnonzero(band != expected)
+        reach = GUARD_BYTES - int(changed[0]) if backwards else int(changed[-1]) + 1
+        return -(-reach // self._element_bytes) * self._element_bytes
+
+
+def _address(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])

@@ -1,0 +1,130 @@
+"""One device's succession of workers: each is kept across cases and jobs, and replaced after a fault."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from runner.device.interface import DeviceInfo, Install
+from runner.errors import BackendError, ConfigError
+from runner.row import Row
+from runner.spec.cases import Case, Job
+from runner.sweep.outcome import Outcome
+from runner.sweep.worker import Waiting, Worker, WorkerLostError
+
+_START_S = 120.0  # CANN can take tens of seconds to start; a short timeout_s is meant for cases
+_CASES_PER_INSPECTION = 500
+
+
+class Observer(Protocol):
+    def note(self, text: str) -> None:
+        """Something that the user should see."""
+
+    def output(self, text: str) -> None:
+        """What a worker printed."""
+
+    def begin(self, total: int) -> None: ...
+
+    def finished(self, case: Case, row: Row) -> None: ...
+
+
+class Lane:
+    def __init__(
+        self, install: Install, device_id: int | None, spawn: Callable[[Install], Worker], observer: Observer
+    ) -> None:
+        """Without a device, the lane can only inspect."""
+        self.install = install
+        self.device_id = device_id
+        self.info: DeviceInfo | None = None
+        self.faults: list[float] = []  # when each of the latest unbroken run of faults began
+        self.successes: dict[tuple[str, str], float] = {}  # when each op and impl last ran without one
+        self._spawn = spawn
+        self._observer = observer
+        self._worker: Worker | None = None
+        self._jobs: set[Job] = set()
+        self._told_waiting = False
+
+    def start(self) -> Waiting[None]:
+        """Raises BackendError if the device cannot be opened."""
+        if self._worker is not None:
+            return
+        self._worker, self._jobs = self._spawn(self.install), set()
+        self._worker.on_wait = self._tell_waiting
+        if self.device_id is None:
+            return
+        try:
+            self.info = yield from self._request(_START_S, "open", self.install, self.device_id)
+        except (WorkerLostError, BackendError) as error:
+            self.close(gently=False)
+            if isinstance(error, BackendError):
+                raise
+            raise BackendError(
+                f"Backend {self.install.backend} cannot start on device {self.device_id}. {error}"
+            ) from None
+
+    def _tell_waiting(self) -> None:
+        if not self._told_waiting:
+            self._observer.note(
+                f"device {self.device_id}: waiting for its lock, so that nothing else runs beside a timing"
+            )
+        self._told_waiting = True
+
+    def _request(self, timeout_s: float, method: str, *arguments: Any) -> Waiting[Any]:
+        worker = self._worker
+        assert worker is not None
+        try:
+            return (yield from worker.request(timeout_s, method, *arguments))
+        except WorkerLostError:
+            self._worker = None
+            raise
+        finally:
+            if text := worker.take_output():
+                self._observer.output(text)
+
+    def _ask(self, job: Job, timeout_s: float, method: str, *arguments: Any) -> Waiting[Any]:
+        yield from self.start()
+        if job not in self._jobs:
+            yield from self._request(_START_S, "define", job)
+            self._jobs.add(job)
+        return (yield from self._request(timeout_s, method, *arguments))
+
+    def inspect(self, job: Job, cases: Sequence[Case]) -> Waiting[list[str]]:
+        """If a library or a `setup` kills the worker, the rest is inspected without them: that costs rows."""
+        fingerprints: list[str] = []
+        with_device = self.device_id is not None
+        while batch := cases[len(fingerprints) :][:_CASES_PER_INSPECTION]:
+            timeout_s = job.settings.timeout_s + 10 if with_device else max(job.settings.timeout_s, _START_S)
+            try:
+                fingerprints += yield from self._ask(
+                    job, timeout_s, "inspect", batch, self.install, with_device
+                )
+            except WorkerLostError as error:
+                if not with_device:
+                    raise ConfigError(
+                        f"op.golden: importing the functions of {job.settings.op.name} failed. {error}"
+                    ) from None
+                with_device = False
+        return fingerprints
+
+    def run(self, job: Job, case: Case, device_ids: Sequence[int], dump_folder: Path) -> Waiting[Outcome]:
+        began = time.monotonic()
+        try:
+            outcome: Outcome = yield from self._ask(
+                job, job.settings.timeout_s, "run", case, device_ids, dump_folder
+            )
+        except WorkerLostError as error:
+            outcome = error.outcome
+        if outcome.faulted:
+            self.close(gently=False)
+            self.faults.append(began)
+        elif outcome.status in ("pass", "fail", "unchecked"):
+            self.faults.clear()
+            self.successes[job.settings.op.name, case.impl] = time.monotonic()
+        return outcome
+
+    def close(self, gently: bool) -> None:
+        worker, self._worker = self._worker, None
+        if worker is not None:
+            worker.close(gently)

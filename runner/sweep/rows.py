@@ -1,0 +1,124 @@
+"""Builds a case's row from the outcomes of its rounds."""
+
+from __future__ import annotations
+
+import shlex
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from runner import __version__
+from runner.device.interface import DeviceInfo
+from runner.row import Row
+from runner.spec.cases import Case, Job
+from runner.spec.model import TimingSpec
+from runner.sweep.outcome import Outcome, Workload
+from runner.timing.statistics import NOISY, STATISTICS, Measurement, deviation, mean, median, noise
+
+
+def build_row(
+    folder: Path,
+    job: Job,
+    case: Case,
+    outcomes: Sequence[Outcome],
+    started_at: float,
+    info: DeviceInfo | None = None,
+    fingerprint: str | None = None,
+) -> Row:
+    """The last round gives the verdict: a round that does not pass is the last."""
+    settings, last = job.settings, outcomes[-1]
+    rounds = [each.measurement for each in outcomes if each.measurement] if last.measurement else []
+    timing = _timing(rounds, settings.timing, last.workload) if rounds else {}
+    warnings = [warning for outcome in outcomes for warning in outcome.warnings]
+    warnings += ["noisy"] * ((timing.get("noise") or 0) > NOISY)
+    warnings += ["off_stream"] * any(each.off_stream for each in rounds)
+    return Row(
+        sweep_id=folder.name,
+        case_id=case.case_id,
+        variant=case.variant,
+        job=job.number,
+        position=case.position,
+        problem_id=case.problem_id,
+        fingerprint=fingerprint,
+        experiment=settings.experiment,
+        tag=settings.tag,
+        op=settings.op.name,
+        impl=case.impl,
+        dtype=case.dtype,
+        seed=settings.seed,
+        params=case.params,
+        status=last.status,
+        accepted=last.status in settings.accept,
+        reason=last.reason,
+        stage=last.stage,
+        message=last.message,
+        error_code=last.error_code,
+        warnings=tuple(dict.fromkeys(warnings)),
+        repro=_repro(folder, job, case),
+        **vars(last.accuracy),
+        **timing,
+        bytes=last.workload.bytes,
+        flops=last.workload.flops,
+        baseline=settings.baseline,
+        **(_origin(info) if info else {}),
+        ranks=last.workload.ranks,
+        library=last.workload.library,
+        library_sha256=last.workload.library_sha256,
+        started_at=started_at,
+        runner_version=__version__,
+    )
+
+
+def _repro(folder: Path, job: Job, case: Case) -> str:
+    words = ["python", "-m", "runner", f"replay={folder}", f"case={case.case_id}"]
+    return shlex.join([*words, f"job={job.number}"])
+
+
+def _origin(info: DeviceInfo) -> dict[str, Any]:
+    return {
+        "backend": info.backend,
+        "device": info.name,
+        "device_id": info.id,
+        "runtime_version": info.runtime_version,
+        "host": socket.gethostname(),
+    }
+
+
+def _timing(rounds: Sequence[Measurement], spec: TimingSpec, work: Workload) -> dict[str, Any]:
+    statistic = STATISTICS[spec.statistic]
+    samples = tuple(sample for each in rounds for sample in each.samples_us)
+    phases = [each.phase1_us for each in rounds if each.phase1_us is not None]
+    time_us = statistic(samples)
+    gbps, tflops = _rate(work.bytes, time_us * 1e3), _rate(work.flops, time_us * 1e6)
+    return {
+        "timer": "wall" if any(each.timer == "wall" for each in rounds) else spec.timer,
+        "cache": spec.cache,
+        "statistic": spec.statistic,
+        "warmup": sum(each.warmup for each in rounds),
+        "repeat": len(samples),
+        "rounds": len(rounds),
+        "time_us": time_us,
+        "mean_us": mean(samples),
+        "std_us": deviation(samples),
+        "min_us": min(samples),
+        "median_us": median(samples),
+        "max_us": max(samples),
+        "samples_us": samples,
+        "rounds_us": tuple(statistic(each.samples_us) for each in rounds),
+        "noise": noise(samples),
+        "stop_reason": min((each.stop_reason for each in rounds), key=lambda reason: reason == "stable"),
+        "phase1_us": median(phases) if phases else None,
+        "launch_us": median([each.launch_us for each in rounds]),
+        "gbps": gbps,
+        "bus_gbps": _rate(work.bus_bytes, time_us * 1e3),
+        "tflops": tflops,
+        "peak_gbps": work.peak_gbps,
+        "peak_tflops": work.peak_tflops,
+        "pct_peak_gbps": _rate(gbps, (work.peak_gbps or 0) / 100),
+        "pct_peak_tflops": _rate(tflops, (work.peak_tflops or 0) / 100),
+    }
+
+
+def _rate(amount: float | None, per: float) -> float | None:
+    return amount / per if amount and per > 0 else None

@@ -1,0 +1,128 @@
+"""What a worker can be asked to do. With isolate=false, the runner's own process holds one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from runner.device.interface import DeviceInfo, Install, Runtime
+from runner.device.library import rebuilt_libraries
+from runner.device.loading import load_runtime
+from runner.device.locks import DeviceLocks
+from runner.errors import BackendError, CaseError, DeviceError, SkippedError, UnsupportedError
+from runner.row import Status
+from runner.spec.cases import Case, Job
+from runner.spec.functions import Functions
+from runner.spec.origins import BadKeyError
+from runner.sweep.blueprint import Drafter
+from runner.sweep.execute import Executor
+from runner.sweep.outcome import Outcome, Workload
+from runner.sweep.preflight import inspect_case
+from runner.sweep.rig import Mark
+from runner.sweep.team import Collective, Station, Team
+
+_STATUS_OF: dict[type[CaseError], Status] = {SkippedError: "skipped", UnsupportedError: "unsupported"}
+
+
+class Session:
+    def __init__(self, mark: Mark, on_wait: Callable[[bool], None]) -> None:
+        self._mark = mark
+        self._locks = DeviceLocks(on_wait)
+        self._functions = Functions()
+        self._jobs: dict[int, Job] = {}
+        self._collective: Collective | None = None
+        self._station: Station | None = None
+
+    def open(self, install: Install, device_id: int) -> DeviceInfo:
+        self._mark("init")
+        for path in rebuilt_libraries():
+            raise BackendError(
+                f"{path} has changed since this process loaded it. Use isolate=true, or restart."
+            )
+        try:
+            self._runtime: Runtime = load_runtime(install)
+            count = self._runtime.device_count()
+            if device_id >= count:
+                raise BackendError(
+                    f"devices: device {device_id} was not found; backend {install.backend} has {count}, "
+                    "numbered from 0. Choose among those, and check which are made visible."
+                )
+            self._station = Station(self._runtime, device_id)
+        except CaseError as error:
+            raise BackendError(
+                f"Backend {install.backend} cannot start on device {device_id}: {error}\n"
+                f"Run `python -m runner doctor backend={install.backend}` for the next step."
+            ) from None
+        self._drafter = Drafter(install, self._runtime, self._station.device, self._functions)
+        self._executor = Executor(self._runtime, self._mark)
+        self._alone = Team([self._station])
+        return self._station.device.info
+
+    def define(self, job: Job) -> None:
+        self._jobs[job.number] = job
+
+    def inspect(self, cases: Sequence[Case], install: Install, with_device: bool) -> list[str]:
+        """The cases' fingerprints. Without the device no library loads and no `setup` runs."""
+        self._mark("preflight")
+        info = self._station.device.info if self._station else None
+        drafter = self._drafter if with_device else Drafter(install, None, None, self._functions)
+        runtime = self._runtime if with_device else None
+        return [inspect_case(drafter, runtime, info, self._jobs[case.job], case) for case in cases]
+
+    def run(self, case: Case, device_ids: Sequence[int], dump_folder: Path) -> Outcome:
+        """`device_ids` are those that a collective may take its ranks from."""
+        job, workload = self._jobs[case.job], Workload()
+        try:
+            self._mark("setup")
+            blueprint = self._drafter.draft(job, case)
+            team = self._team(blueprint.problem.ranks, device_ids)
+            workload = self._executor.workload(blueprint)
+            with self._locks.shared(station.device.info.lock_name for station in team.stations) as alone:
+                outcome = self._executor.run(job, blueprint, team, alone, dump_folder)
+            if outcome.measurement is not None:
+                workload = self._executor.with_peaks(workload, job, case.dtype, team)
+        except CaseError as error:
+            status = _STATUS_OF.get(type(error), "error")
+            faulted = isinstance(error, DeviceError) or (
+                self._collective is not None and self._collective.stuck
+            )
+            outcome = Outcome(
+                status, stage=error.stage, message=error.message, error_code=error.code, faulted=faulted
+            )
+        except BadKeyError as error:
+            outcome = Outcome("error", stage="setup", message=str(job.origins.blame(error)))
+        except MemoryError as error:
+            message = f"The host ran out of memory: {error}. Use a smaller shape, or a leaner golden."
+            outcome = Outcome("error", stage="memory", message=message, faulted=True)
+        return replace(outcome, workload=workload)
+
+    def _team(self, ranks: int | None, device_ids: Sequence[int]) -> Team:
+        if ranks is None:
+            return self._alone
+        if len(device_ids) < ranks:
+            raise SkippedError("requires", f"needs {ranks} devices, and `devices` lists {len(device_ids)}")
+        if (
+            self._collective is None
+            or [each.device.info.id for each in self._collective.stations] != device_ids[:ranks]
+        ):
+            self._close_collective()
+            self._mark("init")
+            self._collective = Collective(self._runtime, device_ids[:ranks])
+        return self._collective
+
+    def _close_collective(self) -> None:
+        collective, self._collective = self._collective, None
+        if collective is not None and not collective.stuck:
+            collective.close()
+
+    def close(self, finalize: bool = False) -> None:
+        """A device that has faulted may refuse to close; its row has already said why."""
+        self._locks.close()
+        with suppress(CaseError):
+            self._close_collective()
+            if self._station is not None:
+                self._station.close()
+                if finalize:
+                    self._runtime.close()

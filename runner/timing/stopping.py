@@ -1,0 +1,63 @@
+"""When to stop warming up, and when to stop sampling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from runner.timing.statistics import median, median_error
+
+
+class StoppingRule(Protocol):
+    def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
+        """Why to stop now, or None to go on."""
+
+
+@dataclass(frozen=True)
+class Count:
+    count: int
+
+    def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
+        return "count" if len(samples) >= self.count else None
+
+
+@dataclass(frozen=True)
+class Settled:
+    """Ends a warm-up once the samples no longer get quicker."""
+
+    cap_s: float
+    least_s: float = 0.05  # clocks and thread pools take tens of milliseconds to wake
+    window: int = 3
+    drift: float = 0.02
+
+    def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
+        if samples and elapsed_s >= self.cap_s:
+            return "time_cap"
+        if elapsed_s < self.least_s or len(samples) < 2 * self.window:
+            return None
+        earlier, latest = samples[-2 * self.window : -self.window], samples[-self.window :]
+        return "stable" if median(latest) >= (1 - self.drift) * median(earlier) else None
+
+
+@dataclass(frozen=True)
+class Stable:
+    """Ends sampling once the median is known well enough."""
+
+    cap_s: float
+    error: float = 0.005
+    least: int = 10
+    least_s: float = 0.05  # ten quick samples in a row can all sit in one disturbance
+    least_at_cap: int = 3
+    most: int = 5000  # every sample is stored
+
+    def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
+        count = len(samples)
+        at_cap = count >= self.most or (elapsed_s >= self.cap_s and count >= self.least_at_cap)
+        # Sorting after every sample would take longer than a quick kernel does.
+        due = at_cap or (elapsed_s >= self.least_s and count % (1 << max(count.bit_length() - 5, 0)) == 0)
+        if due and count >= self.least and median_error(samples) <= self.error:
+            return "stable"
+        if at_cap:
+            return "sample_cap" if count >= self.most else "time_cap"
+        return None
