@@ -1,3 +1,51 @@
-"""Test and benchmark runner for accelerator kernels."""
+"""Test and benchmark runner for accelerator kernels.
 
+Each function imports what it needs when called, because workers import this package too.
+"""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from runner.errors import RunnerError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+__all__ = ["RunnerError", "__version__", "load", "load_dump", "run"]
 __version__ = "0.1.0"
+
+
+def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
+    """Runs a sweep from the words of a command line, and returns its rows.
+
+    Failing cases are rows, not exceptions. `frame.attrs` has the sweep's `folder` and `exit_code`.
+    Raises RunnerError for a bad config or backend.
+    """
+    from runner.cli.argv import parse_arguments
+    from runner.cli.progress import Reporter
+    from runner.cli.sweep import INTERRUPTED, run_sweep
+
+    sweep = run_sweep(parse_arguments(overrides), Reporter(quiet))
+    if sweep.exit_code == INTERRUPTED:
+        raise KeyboardInterrupt
+    sweep.frame.attrs.update(folder=str(sweep.folder.absolute()), exit_code=sweep.exit_code)
+    return sweep.frame
+
+
+def load(path: str | PathLike[str] = "outputs") -> pd.DataFrame:
+    """The rows of one sweep, or of every sweep below a folder. A damaged file is named in a warning."""
+    from runner.results.load import load
+
+    return load(path)
+
+
+def load_dump(folder: str | PathLike[str]) -> dict[str, np.ndarray[Any, Any]]:
+    """The tensors that `dump` saved for one case, bit for bit, by names such as 'input.x'."""
+    from pathlib import Path
+
+    from runner.tensors.files import load_tensors
+
+    return load_tensors(Path(folder))

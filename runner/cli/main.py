@@ -1,0 +1,75 @@
+"""`python -m runner`: chooses the command, and turns errors into messages and exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from runner import __version__
+from runner.cli.argv import COMMANDS
+from runner.errors import RunnerError
+
+_MODULES = {name: name for name in COMMANDS} | {"list": "listing"}
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+HELP = """\
+Checks and times accelerator kernels, and stores each sweep as one parquet file.
+
+  python -m runner experiment=mhc_post_sweep
+  python -m runner experiment=mhc_post_sweep 'dtypes=[bf16]' timing.repeat=50
+  python -m runner -m op=mhc_post params.batch=1,2,4 params.dim=256,512
+  python -m runner -cd my_conf experiment=my_kernel
+  python -m runner resume=outputs/latest
+
+Flags
+  -m          one job for each combination of comma-separated values
+  -cd FOLDER  look for op/ and experiment/ there, then in ./conf, then bundled
+  --cfg job   print every setting instead of running
+
+Commands (each has --help)
+  list        the ops and experiments
+  doctor      what was found of a backend, and what to do about problems
+  new         start an op from a header and a library, or from an aclnn name
+  show        a sweep's table
+  report      a sweep as one HTML page
+  compare     two sweeps; exits 1 on a slowdown or a new failure
+
+Exit code: 0 all cases accepted, 1 some not, 2 bad config, 130 interrupted.
+"""
+
+
+def main(argv: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a terminal that cannot show a name must not cost a sweep
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return _dispatch(list(argv))
+    except RunnerError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+
+
+def _dispatch(argv: list[str]) -> int:
+    # `-cd FOLDER` may stand before a command, as it may before an override.
+    start = 2 if argv[:1] in (["-cd"], ["--config-dir"]) else 0
+    if argv[start:] and argv[start] in _MODULES:
+        command = importlib.import_module(f"runner.cli.{_MODULES[argv[start]]}")
+        return int(command.main(argv[:start] + argv[start + 1 :]))
+    if not argv or {"-h", "--help"} & set(argv):
+        print(HELP, end="")
+        return 0 if argv else RunnerError.exit_code
+    if argv == ["--version"]:
+        print(__version__)
+        return 0
+    from runner.cli import sweep
+
+    return sweep.main(argv)

@@ -1,0 +1,122 @@
+"""The default command: plan a sweep, run it, merge its rows and sum it up."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runner.cli.argv import Arguments, parse_arguments
+from runner.cli.progress import Reporter
+from runner.cli.signals import Interruption, interruptible
+from runner.errors import RunnerError
+from runner.results.folder import RESULTS, create_sweep_folder, link_latest
+from runner.results.store import merge
+from runner.sweep.engine import Engine
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from runner.cli.plan import Plan
+
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Sweep:
+    folder: Path
+    frame: pd.DataFrame
+    exit_code: int
+
+
+class UnfinishedError(RunnerError):
+    """Something stopped a sweep that had begun."""
+
+    exit_code = 1
+
+
+def main(argv: Sequence[str]) -> int:
+    arguments = parse_arguments(argv)
+    if arguments.print_config:
+        return _print_config(arguments)
+    return run_sweep(arguments, Reporter()).exit_code
+
+
+def _print_config(arguments: Arguments) -> int:
+    from runner.cli.plan import make_plan
+    from runner.sweep.saved import to_yaml
+
+    print(to_yaml(make_plan(arguments).configs), end="")
+    return 0
+
+
+def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
+    with ExitStack() as stack:
+        interruption = stack.enter_context(interruptible())
+        stack.enter_context(closing(reporter))
+        engine = stack.enter_context(Engine(reporter))
+        if not any(override.lower().endswith("isolate=false") for override in arguments.overrides):
+            engine.start_early()
+        # Imported only now, so that the worker starts up meanwhile.
+        from runner.cli.launchers import uses_launcher
+        from runner.cli.plan import make_plan
+        from runner.sweep import saved
+
+        plan = make_plan(arguments)
+        inspect = engine.inspect_without_devices if uses_launcher(plan) else engine.inspect
+        inspect(plan.jobs, plan.cases)
+        output_dir = Path(plan.jobs[0].settings.output_dir).expanduser()
+        folder = plan.resumed or create_sweep_folder(output_dir, plan.name)
+        stack.enter_context(saved.claimed(folder))
+        saved.save(folder, plan.command, plan.configs)
+        if plan.resumed is None:
+            link_latest(output_dir, folder)
+        reporter.log_to(folder / saved.LOG)
+        return _run_and_merge(plan, folder, engine, reporter, interruption)
+
+
+def _run_and_merge(
+    plan: Plan, folder: Path, engine: Engine, reporter: Reporter, interruption: Interruption
+) -> Sweep:
+    from runner.cli.launchers import launch_jobs, uses_launcher
+
+    resume = f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
+    complete, failure = False, None
+    try:
+        if uses_launcher(plan):
+            complete = launch_jobs(plan, folder, reporter)
+        else:
+            engine.run(folder)
+            complete = True
+    except KeyboardInterrupt:
+        interruption.happened = True
+    except RunnerError as error:
+        if not reporter.began:
+            raise
+        failure = error
+    interruption.deferred = True
+    engine.close(gently=complete)
+    reporter.close()
+    try:
+        frame = merge(folder)
+    except RunnerError as error:
+        raise UnfinishedError(f"{failure or error}\n{resume}") from None
+    _summarise(frame, folder, reporter)
+    if failure is not None:
+        raise UnfinishedError(f"{failure}\n{resume}")
+    if not complete:
+        reporter.note(f"The sweep was {'interrupted' if interruption.happened else 'cut short'}. {resume}")
+        return Sweep(folder, frame, INTERRUPTED if interruption.happened else 1)
+    rejected = frame[~frame["accepted"].astype(bool)]
+    slots = set(zip(rejected["case_id"], rejected["variant"], strict=True))
+    return Sweep(folder, frame, int(any(case.slot in slots for case in plan.cases)))
+
+
+def _summarise(frame: pd.DataFrame, folder: Path, reporter: Reporter) -> None:
+    from runner.cli.summary import is_probe, print_summary
+
+    print_summary(frame, reporter.console, matrix=is_probe(frame))
+    reporter.note(f"Results: {folder / RESULTS}")
