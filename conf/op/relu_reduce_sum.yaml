@@ -1,7 +1,7 @@
 name: relu_reduce_sum
 description: y = max(0, sum over dims of (x + 1))
 dtypes: [fp32, int32]
-params: {shape: [8, 1024], dims: [0], data: mixed}   # data: mixed, or the upstream alternating
+params: {shape: [8, 1024], dims: [0], data: mixed}   # data: mixed, biased, or the upstream alternating
 requires: [1 <= len(shape) <= 4, len(dims) > 0]
 let:
   kept: "[1 if axis in dims or axis - len(shape) in dims else shape[axis] for axis in range(len(shape))]"

@@ -9,21 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# Of a range 4 wide. About half of the `mixed` sums are positive. A lone sum needs `biased` data, or the
+# ReLU may leave nothing to check.
+_LOWEST = {"mixed": -3, "biased": -2}
+
 
 def golden(x: NDArray[Any], dims: Sequence[int]) -> NDArray[Any]:
     return np.asarray(np.maximum((x + 1).sum(axis=tuple(dims), keepdims=True), 0))
 
 
 def fill(rng: np.random.Generator, shape: Sequence[int], dtype: np.dtype[Any], data: str) -> NDArray[Any]:
-    """Only `mixed` data tells a ReLU after the sum from one inside it; the upstream data does not."""
+    """Only mixed signs tell a ReLU after the sum from one inside it; the upstream data does not."""
     if data == "alternating":
         return np.resize(np.array([2, -2], dtype), math.prod(shape)).reshape(shape)
-    if data != "mixed":
-        raise ValueError(f"data is '{data}'. Choose alternating or mixed.")
-    # Centred on -1, so that about half of the sums are positive.
+    if data not in _LOWEST:
+        raise ValueError(f"data is '{data}'. Choose alternating, {' or '.join(_LOWEST)}.")
+    lowest = _LOWEST[data]
     if dtype.kind == "i":
-        return rng.integers(-9, 7, shape, endpoint=True, dtype=dtype)
-    return rng.random(shape, np.float32) * np.float32(4) - np.float32(3)
+        return rng.integers(lowest, lowest + 4, shape, endpoint=True, dtype=dtype)
+    return rng.random(shape, np.float32) * np.float32(4) + np.float32(lowest)
 
 
 def setup(lib: Any, device: Any, shape: Sequence[int], dims: Sequence[int]) -> dict[str, Any]:
