@@ -21,6 +21,7 @@ foreach(case bad_settings hidden_devices idle_threads_sleep_and_wake exit_while_
   add_native_test_run(test_process.${case} test_process ARGUMENTS ${case})
 endforeach()
 
-add_native_test(test_hccl SOURCES test_hccl.cpp LIBRARIES hccl ENVIRONMENT HOSTACL_DEVICES=8 HOSTACL_THREADS=2)
+add_native_test(test_hccl SOURCES test_hccl.cpp LIBRARIES hccl
+                ENVIRONMENT HOSTACL_DEVICES=8 HOSTACL_THREADS=2)
 add_native_test_run(test_hccl.portable test_hccl ARGUMENTS every_type_and_reduction
                     ENVIRONMENT HOSTACL_DEVICES=8 HOSTACL_THREADS=1 HOSTACL_ISA=portable)
