@@ -7,130 +7,125 @@ import pickle
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
 
 from runner.cli.overrides import quoted
 from runner.cli.plan import Plan
 from runner.cli.progress import Reporter
-from runner.cli.signals import interruptible
+from runner.cli.remote_job import RemoteJobs
 from runner.cli.submitit_jobs import waiting_for_every_job
-from runner.errors import BackendError, RunnerError
+from runner.errors import BackendError
 from runner.results.folder import random_id, write_atomically, write_error
 from runner.results.journal import Journal
 from runner.results.store import stored_fingerprints
 from runner.spec.cases import Case, Job
-from runner.sweep.engine import Engine
 from runner.sweep.outcome import Outcome
 from runner.sweep.rows import build_row
-from runner.sweep.serve import die_with
+
+_LOCAL_LAUNCHERS = (".JoblibLauncher", ".LocalLauncher")
+_Work = Sequence[tuple[Job, Sequence[Case]]]
 
 
 def uses_launcher(plan: Plan) -> bool:
     return not plan.hydra.hydra.launcher._target_.endswith(".BasicLauncher")
 
 
-@dataclass(frozen=True)
-class _Task:
-    """What the launcher runs. A job reads its own plan and writes its own files, so none shares a file."""
-
-    folder: Path
-    workspace: Path  # this launch's own, below the sweep's folder
-    runner_pid: int
-
-    def file(self, index: int, suffix: str) -> Path:
-        return self.workspace / f"{index}.{suffix}"
-
-    def __call__(self, config: DictConfig) -> None:
-        index = HydraConfig.get().job.num
-        if os.getppid() == self.runner_pid:
-            die_with(self.runner_pid)
-        job, cases = pickle.loads(self.file(index, "plan").read_bytes())
-        with interruptible(), closing(Reporter(quiet=True)) as reporter, Engine(reporter) as engine:
-            reporter.log_to(self.file(index, "log"))
-            try:
-                engine.inspect([job], cases)
-                engine.run(self.folder)
-                write_atomically(self.file(index, "done"), b"")
-            except RunnerError as error:
-                write_atomically(self.file(index, "error"), str(error).encode(errors="replace"))
-            except KeyboardInterrupt:
-                reporter.note("The job was stopped.")
-                if os.getpid() == self.runner_pid:
-                    raise
-
-
 def launch_jobs(plan: Plan, folder: Path, reporter: Reporter) -> bool:
     """Whether every job ran to its end. The cases that the others did not reach get rows that say so."""
-    by_job: dict[int, list[Case]] = defaultdict(list)
-    for case in plan.cases:
-        by_job[case.job].append(case)
-    work = [(job, by_job[job.number]) for job in plan.jobs if job.number in by_job]
-    task = _Task(folder.absolute(), folder.absolute() / "jobs" / random_id(), os.getpid())
-    try:
-        task.workspace.mkdir(parents=True)
-    except OSError as error:
-        raise write_error(task.workspace, error) from None
-    for index, each in enumerate(work):
-        write_atomically(task.file(index, "plan"), pickle.dumps(each))
+    work = _split(plan)
+    is_local = plan.hydra.hydra.launcher._target_.endswith(_LOCAL_LAUNCHERS)
+    workspace = folder.absolute() / "jobs" / random_id()
+    jobs = RemoteJobs(
+        folder.absolute(), workspace, tuple(range(len(work))), os.getpid() if is_local else None
+    )
+    _write_plans(jobs, work)
     name = plan.hydra.hydra.runtime.choices["hydra/launcher"]
-    reporter.note(f"launcher {name}: {len(work)} jobs, with their logs in {task.workspace}")
+    reporter.note(f"launcher {name}: {len(work)} jobs, with their logs in {workspace}")
     started_at = time.time()
-    cause = _launch(plan, task, len(work), reporter)
-    if cause and not any(task.workspace.glob("*.log")):
-        raise BackendError(
-            f"hydra/launcher: {name} started no job: {cause}\nCheck the settings under hydra.launcher."
-        )
+    cause = _launch_all(plan, jobs, reporter)
+    if cause and not any(workspace.glob("*.log")):
+        raise BackendError(f"hydra/launcher: {name} started no job. Check hydra.launcher.\n{cause}")
     reporter.began = True
-    lost = [index for index in range(len(work)) if not task.file(index, "done").exists()]
-    for index in lost:
-        _record_loss(task, index, *work[index], cause, started_at)
-    for index in range(len(work)):
+    lost = [index for index in jobs.indices if not jobs.file(index, "done").exists()]
+    _record_losses(jobs, lost, work, started_at)
+    for index in jobs.indices:
         with suppress(OSError):
-            task.file(index, "plan").unlink()
+            jobs.file(index, "plan").unlink()
     return not lost
 
 
-def _launch(plan: Plan, task: _Task, count: int, reporter: Reporter) -> str | None:
-    """What the launcher raised, if anything. It has its own exception for each way that a job can die."""
+def _split(plan: Plan) -> _Work:
+    """A job with no case, such as a surplus shard, is not launched."""
+    cases: dict[int, list[Case]] = defaultdict(list)
+    for case in plan.cases:
+        cases[case.job].append(case)
+    return [(job, cases[job.number]) for job in plan.jobs if job.number in cases]
+
+
+def _write_plans(jobs: RemoteJobs, work: _Work) -> None:
+    try:
+        jobs.workspace.mkdir(parents=True)
+    except OSError as error:
+        raise write_error(jobs.workspace, error) from None
+    for index, each in enumerate(work):
+        write_atomically(jobs.file(index, "plan"), pickle.dumps(each))
+
+
+def _launch_all(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
+    """joblib drops its whole pool when one process dies, so the jobs that never began are launched again."""
+    while cause := _launch(plan, jobs, reporter):
+        unstarted = tuple(index for index in jobs.indices if not jobs.file(index, "log").exists())
+        if unstarted in ((), jobs.indices):
+            return cause
+        jobs = replace(jobs, indices=unstarted)
+    return None
+
+
+def _launch(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
+    """What the launcher raised, if anything. Each has its own exceptions for the ways that a job can die."""
     given = plan.hydra.hydra.overrides
     own = [
-        f"hydra.sweep.dir={quoted(str(task.workspace))}",
+        f"hydra.sweep.dir={quoted(str(jobs.workspace))}",
         "hydra.sweep.subdir=.",
         "hydra.output_subdir=null",
+        "hydra.job.chdir=false",
+        "hydra/job_logging=none",
+        "hydra/hydra_logging=none",
     ]
-    own += ["hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.job.chdir=false"]
     loader = plan.composer.loader
     config = loader.load_configuration("config", [*given.task, *given.hydra, *own], RunMode.MULTIRUN)
     HydraConfig.instance().set_config(config)
     try:
         with waiting_for_every_job(config.hydra.launcher._target_, reporter.note):
             context = HydraContext(loader, Callbacks(config))
-            launcher = Plugins.instance().instantiate_launcher(context, task, config)
-            launcher.launch([list(given.task)] * count, initial_job_idx=0)
+            launcher = Plugins.instance().instantiate_launcher(context, jobs, config)
+            launcher.launch([list(given.task)] * len(jobs.indices), initial_job_idx=0)
     except Exception as error:
-        return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+        return str(error).strip() or type(error).__name__
     return None
 
 
-def _record_loss(
-    task: _Task, index: int, job: Job, cases: Sequence[Case], cause: str | None, started_at: float
-) -> None:
+def _record_losses(jobs: RemoteJobs, lost: Sequence[int], work: _Work, started_at: float) -> None:
     """These rows have no fingerprint, so `resume` runs their cases."""
-    try:
-        outcome = Outcome("error", stage="init", message=task.file(index, "error").read_text())
-    except OSError:
-        words = [f"Job {index} ended before this case did. See {task.workspace}, then use resume=.", cause]
-        outcome = Outcome("crash", "job_lost", message="\n".join(filter(None, words)))
-    stored = stored_fingerprints(task.folder)
-    with Journal(task.folder) as journal:
-        for case in cases:
-            if stored.get(case.slot) is None:
-                journal.append(build_row(task.folder, job, case, [outcome], started_at))
+    stored = stored_fingerprints(jobs.folder) if lost else {}
+    with Journal(jobs.folder) as journal:
+        for index in lost:
+            job, cases = work[index]
+            outcome = _loss(jobs, index)
+            for case in cases:
+                if stored.get(case.slot) is None:
+                    journal.append(build_row(jobs.folder, job, case, [outcome], started_at))
+
+
+def _loss(jobs: RemoteJobs, index: int) -> Outcome:
+    if jobs.file(index, "error").exists():
+        return Outcome("error", stage="init", message=jobs.file(index, "error").read_text("utf-8"))
+    message = f"Job {index} ended before this case did. Its logs are in {jobs.workspace}"
+    return Outcome("crash", "job_lost", message=message)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+_STOP_S = 5.0
 _LOCAL_POLL_S = 0.1
 _SLURM_POLL_S = (1.0, 15.0)  # from the first to the longest, to spare the controller
 
@@ -32,13 +33,12 @@ def waiting_for_every_job(launcher_class: str, note: Callable[[str], None]) -> I
     submit = AutoExecutor.map_array
 
     def submit_and_wait(executor: Any, *arguments: Any) -> None:
-        jobs = submit(executor, *arguments)
+        jobs, on_slurm = submit(executor, *arguments), executor.cluster == "slurm"
         try:
             note(f"submitted as {', '.join(job.job_id for job in jobs[:8])}{', ...' * (len(jobs) > 8)}")
-            _wait(jobs, executor.cluster == "slurm", note)
+            _wait(jobs, on_slurm, note)
         except BaseException:
-            for job in jobs:
-                job.cancel(check=False)
+            _cancel(jobs, on_slurm)
             raise
         raise _AllEndedError
 
@@ -46,22 +46,37 @@ def waiting_for_every_job(launcher_class: str, note: Callable[[str], None]) -> I
         yield
 
 
+def _cancel(jobs: Sequence[Any], on_slurm: bool) -> None:
+    """Gives the jobs a moment to stop, so that the parquet has their last rows."""
+    if on_slurm:
+        subprocess.run(["scancel", *_arrays(jobs)], capture_output=True, check=False)
+    else:
+        for job in jobs:
+            job.cancel()
+    deadline = time.monotonic() + _STOP_S
+    while _running(jobs, on_slurm) and time.monotonic() < deadline:
+        time.sleep(_SLURM_POLL_S[0] if on_slurm else _LOCAL_POLL_S)
+
+
 def _wait(jobs: Sequence[Any], on_slurm: bool, note: Callable[[str], None]) -> None:
     running, start = list(jobs), time.monotonic()
     while running:
         pause_s = min(max((time.monotonic() - start) / 20, _SLURM_POLL_S[0]), _SLURM_POLL_S[1])
         time.sleep(pause_s if on_slurm else _LOCAL_POLL_S)
-        left = (
-            _still_queued(running) if on_slurm else [job for job in running if not job.done(force_check=True)]
-        )
+        left = _running(running, on_slurm)
         if len(left) < len(running):
             note(f"{len(jobs) - len(left)} of {len(jobs)} jobs have ended")
         running = left
 
 
-def _still_queued(jobs: Sequence[Any]) -> list[Any]:
-    arrays = ",".join({job.job_id.partition("_")[0] for job in jobs})
-    command = ["squeue", "--noheader", "--array", "--format=%i", f"--jobs={arrays}"]
+def _arrays(jobs: Sequence[Any]) -> set[str]:
+    return {job.job_id.partition("_")[0] for job in jobs}
+
+
+def _running(jobs: Sequence[Any], on_slurm: bool) -> list[Any]:
+    if not on_slurm:
+        return [job for job in jobs if not job.done()]
+    command = ["squeue", "--noheader", "--array", "--format=%i", f"--jobs={','.join(_arrays(jobs))}"]
     answer = subprocess.run(command, capture_output=True, text=True, check=False)
     if answer.returncode and "Invalid job id" not in answer.stderr:
         return list(jobs)  # a busy controller says nothing about the jobs
