@@ -6,6 +6,9 @@
 
 namespace aclnn::SIMD_ISA {
 
+constexpr int64_t kLineBytes = 64;
+constexpr int64_t kPrefetchBytes = 2048;  // about what memory delivers to a core while one request travels
+
 inline f32 add_squares(f32 squares, f32 value) { return simd::fma(value, value, squares); }
 inline f32 add_squares(f32 squares, Pairs value) {
   return squares + simd::fma(value.even, value.even, value.odd * value.odd);
@@ -28,11 +31,30 @@ static double normalise_and_measure(const NormRows& job, int64_t length, int64_t
   const auto input = [=](int64_t at, auto n) {
     return adds ? read(x1 + at, n) + read(x2 + at, n) : read(x1 + at, n);
   };
+  // Stores past the cache are slow unless each line is finished before one of the other output begins.
+  const auto stream_lines = [=](int64_t i, int64_t end, f32& squares) __attribute__((always_inline)) {
+    constexpr int kVectors = (kLineBytes / sizeof(T) + lanes - 1) / lanes;
+    for (; i + kVectors * lanes <= end; i += kVectors * lanes) {
+      __builtin_prefetch(x1 + next + i + kPrefetchBytes / sizeof(T));
+      if (adds) __builtin_prefetch(x2 + next + i + kPrefetchBytes / sizeof(T));
+      decltype(input(0, Whole{})) values[kVectors], normalised[kVectors];
+      for (int v = 0; v < kVectors; ++v) {
+        squares = add_squares(squares, input(next + i + v * lanes, Whole{}));
+        values[v] = input(last + i + v * lanes, Whole{});
+        normalised[v] = values[v] * rstd * read(gamma + i + v * lanes, Whole{});
+      }
+      for (int v = 0; adds && v < kVectors; ++v) write(sum + last + i + v * lanes, values[v], Whole{}, true);
+      for (int v = 0; v < kVectors; ++v) write(y + last + i + v * lanes, normalised[v], Whole{}, true);
+    }
+    return i;
+  };
   constexpr int64_t kSpan = kTermsPerLane * lanes;
   simd::f64 total{};
   for (int64_t start = 0; start < length; start += kSpan) {
+    const int64_t end = start + kSpan < length ? start + kSpan : length;
     f32 squares{};
-    for_each_vector(start, start + kSpan < length ? start + kSpan : length, [&](int64_t i, auto n) {
+    const int64_t rest = streams && measures && normalises ? stream_lines(start, end, squares) : start;
+    for_each_vector(rest, end, [&](int64_t i, auto n) {
       if (measures) squares = add_squares(squares, input(next + i, n));
       if (!normalises) return;
       const auto value = input(last + i, n);

@@ -86,6 +86,19 @@ void plan_norm(Plan& plan, const Norm& norm, double epsilon) {
   plan_delivery(plan, norm.rstd, rstd);
 }
 
+// Its name is that of the parameter, for messages.
+struct Argument {
+  const aclTensor* handle;
+  const char* name;
+};
+
+Norm read_add_norm(Plan& plan, Argument x1, Argument x2, const aclTensor* gamma, Argument y,
+                   const aclTensor* rstd, Argument sum) {
+  return {plan.input(x1.handle, x1.name, kVectorFloats), plan.input(x2.handle, x2.name, kVectorFloats),
+          plan.input(gamma, "gamma", kVectorFloats),     plan.output(y.handle, y.name, kVectorFloats),
+          plan.output(rstd, "rstdOut", {ACL_FLOAT}),     plan.output(sum.handle, sum.name, kVectorFloats)};
+}
+
 }  // namespace
 }  // namespace aclnn
 
@@ -109,13 +122,8 @@ aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor* x1, const aclTensor
                                             const aclTensor* xOut, uint64_t* workspaceSize,
                                             aclOpExecutor** executor) {
   return plan_op("aclnnAddRmsNorm", workspaceSize, executor, [&](Plan& plan) {
-    Norm norm;
-    norm.x1 = plan.input(x1, "x1", kVectorFloats);
-    norm.x2 = plan.input(x2, "x2", kVectorFloats);
-    norm.gamma = plan.input(gamma, "gamma", kVectorFloats);
-    norm.y = plan.output(yOut, "yOut", kVectorFloats);
-    norm.rstd = plan.output(rstdOut, "rstdOut", {ACL_FLOAT});
-    norm.sum = plan.output(xOut, "xOut", kVectorFloats);
+    const Norm norm =
+        read_add_norm(plan, {x1, "x1"}, {x2, "x2"}, gamma, {yOut, "yOut"}, rstdOut, {xOut, "xOut"});
     plan_norm(plan, norm, epsilon);
   });
 }
@@ -124,13 +132,9 @@ aclnnStatus aclnnInplaceAddRmsNormGetWorkspaceSize(aclTensor* x1Ref, aclTensor* 
                                                    double epsilon, const aclTensor* rstdOut,
                                                    uint64_t* workspaceSize, aclOpExecutor** executor) {
   return plan_op("aclnnInplaceAddRmsNorm", workspaceSize, executor, [&](Plan& plan) {
-    Norm norm;
-    norm.x1 = plan.input(x1Ref, "x1Ref", kVectorFloats);
-    norm.x2 = plan.input(x2Ref, "x2Ref", kVectorFloats);
-    norm.gamma = plan.input(gamma, "gamma", kVectorFloats);
-    norm.y = plan.output(x1Ref, "x1Ref", kVectorFloats);
-    norm.rstd = plan.output(rstdOut, "rstdOut", {ACL_FLOAT});
-    norm.sum = plan.output(x2Ref, "x2Ref", kVectorFloats);
+    const Argument x1{x1Ref, "x1Ref"};
+    const Argument x2{x2Ref, "x2Ref"};
+    const Norm norm = read_add_norm(plan, x1, x2, gamma, x1, rstdOut, x2);
     for (const Tensor* tensor : {&norm.x1, &norm.x2}) {
       ACLNN_REQUIRE(tensor->is_contiguous() && tensor->size() > 0,
                     "%s must be contiguous and not empty. aclnnAddRmsNorm takes any view.", tensor->name);
