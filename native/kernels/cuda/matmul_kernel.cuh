@@ -67,35 +67,38 @@ __device__ inline Corner tile_corner(int64_t tile, int64_t down, int64_t across,
   return {(rows.begin + within % rows.size()) * side, within / rows.size() * side};
 }
 
-// Starts copying a kRows x kColumns rectangle. Rows past `last_row` repeat it; nothing stores their sums.
+// One thread's share of copying successive kRows x kColumns slices of a matrix to shared memory.
 template <int kRows, int kColumns>
-__device__ void copy_async(__half* to, const __half* from, int64_t stride, int64_t last_row) {
-  constexpr int kRowPacks = kColumns / kHalves;
-  constexpr int kRowsAtOnce = kMatmulThreads / kRowPacks;
-  static_assert(kMatmulThreads % kRowPacks == 0 && kRows % kRowsAtOnce == 0);
-  const int column = threadIdx.x % kRowPacks * kHalves;
+class SliceCopier {
+ public:
+  // Rows past `last_row` repeat it; nothing stores their sums.
+  __device__ SliceCopier(const __half* corner, int64_t stride, int64_t last_row) {
 #pragma unroll
-  for (int first = 0; first < kRows; first += kRowsAtOnce) {
-    const int row = first + threadIdx.x / kRowPacks;
-    const int64_t source_row = row < last_row ? row : last_row;
-    __pipeline_memcpy_async(to + row * (kColumns + kHalves) + column, from + source_row * stride + column,
-                            kPackBytes);
+    for (int copy = 0; copy < kCopies; ++copy) {
+      from_[copy] = corner + (row(copy) < last_row ? row(copy) : last_row) * stride + column();
+    }
   }
-}
 
-// Commits a group of copies even past the last slice, so that the count of pending groups stays fixed.
-template <class Shape>
-__device__ void fetch_slice(typename Shape::Stage* stages, const Matrices& in, Corner corner, int64_t slice) {
-  const int64_t start = slice * Shape::kDepth;
-  if (start < in.padded_k) {
-    typename Shape::Stage& stage = stages[slice % kStages];
-    copy_async<Shape::kSide, Shape::kDepth>(stage.a, in.a + corner.row * in.padded_k + start, in.padded_k,
-                                            in.m - 1 - corner.row);
-    copy_async<Shape::kDepth, Shape::kSide>(stage.w, in.w + start * in.padded_n + corner.column, in.padded_n,
-                                            Shape::kDepth);
+  // Starts copying a slice. The next one lies `step` elements further on.
+  __device__ void start(__half* to, int64_t step) {
+#pragma unroll
+    for (int copy = 0; copy < kCopies; ++copy) {
+      __pipeline_memcpy_async(to + row(copy) * (kColumns + kHalves) + column(), from_[copy], kPackBytes);
+      from_[copy] += step;
+    }
   }
-  __pipeline_commit();
-}
+
+ private:
+  static constexpr int kRowPacks = kColumns / kHalves;
+  static constexpr int kRowsAtOnce = kMatmulThreads / kRowPacks;
+  static constexpr int kCopies = kRows / kRowsAtOnce;
+  static_assert(kMatmulThreads % kRowPacks == 0 && kRows % kRowsAtOnce == 0);
+
+  __device__ static int row(int copy) { return copy * kRowsAtOnce + threadIdx.x / kRowPacks; }
+  __device__ static int column() { return threadIdx.x % kRowPacks * kHalves; }
+
+  const __half* from_[kCopies];
+};
 
 // `a` and `w` point to this warp's first row and first column in a stage.
 template <class Shape, int kCount>
@@ -117,29 +120,55 @@ __device__ void multiply_slice(const __half* a, const __half* w, SumFragment (&s
   }
 }
 
-// A fragment's layout is private, so it reaches c through `staging`. Each thread rounds half a row.
-__device__ inline void store_fragment(const SumFragment& sums, float* staging, const Matrices& out,
-                                      Corner corner) {
-  wmma::store_matrix_sync(staging, sums, kFragment, wmma::mem_row_major);
-  __syncwarp();
-  const int first = threadIdx.x % kWarpThreads * kHalves;
-  HalfPack rounded;
-#pragma unroll
-  for (int i = 0; i < kHalves; ++i) round_into(rounded.lane[i], staging[first + i]);
-  __syncwarp();
+// Adds a whole tile's products to the warps' sums. `part` is this warp's corner within the tile.
+template <class Shape, int kCount>
+__device__ void sum_tile(const Matrices& in, Corner tile, Corner part, typename Shape::Stage* stages,
+                         SumFragment (&sums)[kCount][kCount]) {
+  SliceCopier<Shape::kSide, Shape::kDepth> a(in.a + tile.row * in.padded_k, in.padded_k, in.m - 1 - tile.row);
+  SliceCopier<Shape::kDepth, Shape::kSide> w(in.w + tile.column, in.padded_n, Shape::kDepth);
+  const uint64_t slices = in.padded_k / Shape::kDepth;
+  const auto fetch = [&](uint64_t slice) {
+    if (slice < slices) {
+      a.start(stages[slice % kStages].a, Shape::kDepth);
+      w.start(stages[slice % kStages].w, Shape::kDepth * in.padded_n);
+    }
+    __pipeline_commit();  // even if empty, so that the count of pending groups stays fixed
+  };
 
-  const int64_t row = corner.row + first / kFragment;
-  const int64_t column = corner.column + first % kFragment;
+  for (int slice = 0; slice < kStages - 1; ++slice) fetch(slice);
+  for (uint64_t slice = 0; slice < slices; ++slice) {
+    __pipeline_wait_prior(kStages - 2);  // this thread's share of the slice has arrived
+    __syncthreads();                     // so has everyone's, and nobody still reads the slice before it
+    fetch(slice + kStages - 1);
+    const typename Shape::Stage& stage = stages[slice % kStages];
+    multiply_slice<Shape>(stage.a + part.row * Shape::kStrideA, stage.w + part.column, sums);
+  }
+  __syncthreads();  // the block's next tile refills the stages
+}
+
+// Rounds a pack's worth of sums into c, as far as c reaches.
+__device__ inline void store_sums(const float* sums, const Matrices& out, int64_t row, int64_t column) {
   if (row >= out.m || column >= out.n) return;
   __half* const to = out.c + row * out.n + column;
   if (out.c_has_whole_packs) {
-    *reinterpret_cast<HalfPack*>(to) = rounded;
-    return;
-  }
+    HalfPack rounded;
 #pragma unroll
-  for (int i = 0; i < kHalves; ++i) {
-    if (column + i < out.n) to[i] = rounded.lane[i];
+    for (int i = 0; i < kHalves; ++i) round_into(rounded.lane[i], sums[i]);
+    *reinterpret_cast<HalfPack*>(to) = rounded;
+  } else {
+#pragma unroll 1
+    for (int i = 0; i < kHalves && column + i < out.n; ++i) round_into(to[i], sums[i]);
   }
+}
+
+// A fragment's layout is private, so it reaches c through `staging`. Each thread stores half a row.
+__device__ inline void store_fragment(const SumFragment& sums, float* staging, const Matrices& out,
+                                      Corner corner) {
+  const int first = threadIdx.x % kWarpThreads * kHalves;
+  wmma::store_matrix_sync(staging, sums, kFragment, wmma::mem_row_major);
+  __syncwarp();
+  store_sums(staging + first, out, corner.row + first / kFragment, corner.column + first % kFragment);
+  __syncwarp();
 }
 
 // The launch gives kStages stages of this.
@@ -151,8 +180,7 @@ __global__ void __launch_bounds__(kMatmulThreads, 2) multiply(Matrices matrices)
   __shared__ __align__(32) float staging[kMatmulThreads / kWarpThreads][kFragment * kFragment];
   auto* const stages = reinterpret_cast<typename Shape::Stage*>(dynamic_shared);
   const int warp = threadIdx.x / kWarpThreads;
-  const int warp_row = warp / 2 * Shape::kWarpSide;
-  const int warp_column = warp % 2 * Shape::kWarpSide;
+  const Corner part{warp / 2 * Shape::kWarpSide, warp % 2 * Shape::kWarpSide};
   const int64_t down = ceil_div(matrices.m, Shape::kSide);
   const int64_t across = ceil_div(matrices.n, Shape::kSide);
 
@@ -161,23 +189,13 @@ __global__ void __launch_bounds__(kMatmulThreads, 2) multiply(Matrices matrices)
     SumFragment sums[kCount][kCount];
 #pragma unroll
     for (int i = 0; i < kCount * kCount; ++i) wmma::fill_fragment(sums[i / kCount][i % kCount], 0.0f);
-
-    for (int slice = 0; slice < kStages - 1; ++slice) fetch_slice<Shape>(stages, matrices, corner, slice);
-    for (int64_t slice = 0; slice < matrices.padded_k / Shape::kDepth; ++slice) {
-      __pipeline_wait_prior(kStages - 2);  // this thread's share of the slice has arrived
-      __syncthreads();                     // so has everyone's, and nobody still reads the slice before it
-      fetch_slice<Shape>(stages, matrices, corner, slice + kStages - 1);
-      const typename Shape::Stage& stage = stages[slice % kStages];
-      multiply_slice<Shape>(stage.a + warp_row * Shape::kStrideA, stage.w + warp_column, sums);
-    }
-
+    sum_tile<Shape>(matrices, corner, part, stages, sums);
 #pragma unroll
     for (int i = 0; i < kCount * kCount; ++i) {
-      const Corner at{corner.row + warp_row + i / kCount * kFragment,
-                      corner.column + warp_column + i % kCount * kFragment};
+      const Corner at{corner.row + part.row + i / kCount * kFragment,
+                      corner.column + part.column + i % kCount * kFragment};
       store_fragment(sums[i / kCount][i % kCount], staging[warp], matrices, at);
     }
-    __syncthreads();  // the block's next tile refills the stages
   }
 }
 

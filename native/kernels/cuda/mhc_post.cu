@@ -31,6 +31,7 @@ __global__ void __launch_bounds__(kThreads)
       if (at >= count) break;
       const int64_t offset = at % plane;
       Pack<T, kLanes>* const first_stream = out + (at - offset) * streams + offset;
+#pragma unroll 4
       for (int64_t stream = 0; stream < streams; ++stream) {
         const float weight = to_float(h[stream]);
         Pack<T, kLanes> scaled;

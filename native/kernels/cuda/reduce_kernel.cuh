@@ -111,7 +111,9 @@ __global__ void __launch_bounds__(kReduceThreads)
     if (output < pass.outputs && member < terms.size()) {
       TermCursor cursor(pass, output, terms.begin + member);
       int64_t left = ceil_div(terms.size() - member, pass.team);
+#pragma unroll 2
       for (; left >= kReduceLoads; left -= kReduceLoads) add_terms<kReduceLoads>(x, addend, cursor, sums);
+#pragma unroll 1
       for (; left > 0; --left) add_terms<1>(x, addend, cursor, sums);
     }
     join_team(sums, member, pass.team, kTrailing ? 1 : teams);

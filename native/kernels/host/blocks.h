@@ -17,8 +17,8 @@ constexpr int64_t kLeastBlockBytes = 128 << 10;
 // More blocks than threads let the others make up for a thread that starts late or is interrupted.
 constexpr int64_t kBlocksPerThread = 8;
 
-// A launch that touches more would push its own output out of a typical last-level cache.
-constexpr int64_t kStreamingBytes = 24 << 20;
+// What a launch can hope to keep in a last-level cache that others use too. More is stored past it.
+constexpr int64_t kCacheBytes = 12 << 20;
 
 // The caller's block_dim, or for 0 one that suits a launch that moves `bytes`.
 inline int64_t choose_blocks(uint32_t block_dim, int64_t bytes) {

@@ -6,6 +6,15 @@
 namespace kernels {
 namespace {
 
+// Below this, too many of the lines at the ends of a plane are partial for streaming stores to pay.
+constexpr int64_t kLeastStreamedPlaneBytes = 4 << 10;
+
+// As many streams as fit in the cache beside x.
+int64_t cached_streams(int64_t x_bytes, int64_t plane_bytes, int64_t streams) {
+  if (x_bytes == 0 || plane_bytes < kLeastStreamedPlaneBytes) return streams;
+  return std::clamp<int64_t>(kCacheBytes / x_bytes - 1, 0, streams);
+}
+
 template <class T, class Weight>
 void launch_mhc_post(uint32_t block_dim, void* stream, const void* x, const void* h, void* out, int64_t batch,
                      int64_t seq, int64_t dim, int64_t streams) {
@@ -14,9 +23,12 @@ void launch_mhc_post(uint32_t block_dim, void* stream, const void* x, const void
   }
   const int64_t count = streams > 0 ? batch * seq * dim : 0;
   const int64_t bytes = (1 + streams) * count * sizeof(T);
-  const MhcPost<T, Weight> job{
-      static_cast<const T*>(x), static_cast<const Weight*>(h), static_cast<T*>(out), seq * dim, streams,
-      bytes > kStreamingBytes};
+  const MhcPost<T, Weight> job{static_cast<const T*>(x),
+                               static_cast<const Weight*>(h),
+                               static_cast<T*>(out),
+                               seq * dim,
+                               streams,
+                               cached_streams(count * sizeof(T), seq * dim * sizeof(T), streams)};
   launch_elements(stream, choose_blocks(block_dim, bytes), count,
                   [job](Range elements) { SIMD_DISPATCH(mhc_post<T, Weight>)(job, elements); });
 }

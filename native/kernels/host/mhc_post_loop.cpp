@@ -15,27 +15,25 @@ simd::f32 weight_vector(Weight weight) {
   return simd::broadcast(value == value ? value : __builtin_nanf(""));
 }
 
-template <bool kStreaming, class T, class Weight>
-void scale_elements(const MhcPost<T, Weight>& job, Range elements) {
-  constexpr int64_t kChunk = kChunkBytes / sizeof(T);
-  for (int64_t at = elements.begin; at < elements.end;) {
-    const int64_t offset = at % job.plane;
-    const int64_t count = std::min({kChunk, job.plane - offset, elements.end - at});
-    T* const out = job.out + (at - offset) * job.streams + offset;
-    for (int64_t stream = 0; stream < job.streams; ++stream) {
-      const auto scale = [weight = weight_vector(job.h[stream])](simd::f32 x) { return x * weight; };
-      map<kStreaming>(out + stream * job.plane, count, scale, job.x + at);
-    }
-    at += count;
-  }
-}
-
 }  // namespace
 
 template <class T, class Weight>
 void mhc_post(const MhcPost<T, Weight>& job, Range elements) {
-  if (!job.streaming) return scale_elements<false>(job, elements);
-  scale_elements<true>(job, elements);
+  constexpr int64_t kChunk = kChunkBytes / sizeof(T);
+  for (int64_t at = elements.begin; at < elements.end;) {
+    const int64_t offset = at % job.plane;
+    const int64_t count = std::min({kChunk, job.plane - offset, elements.end - at});
+    T* out = job.out + (at - offset) * job.streams + offset;
+    for (int64_t stream = 0; stream < job.streams; ++stream, out += job.plane) {
+      const auto scale = [weight = weight_vector(job.h[stream])](simd::f32 x) { return x * weight; };
+      if (stream < job.cached_streams) {
+        map<false>(out, count, scale, job.x + at);
+      } else {
+        map<true>(out, count, scale, job.x + at);
+      }
+    }
+    at += count;
+  }
   simd::stream_fence();
 }
 

@@ -13,7 +13,7 @@ struct MhcPost {
   T* out;
   int64_t plane;  // seq * dim
   int64_t streams;
-  bool streaming;
+  int64_t cached_streams;  // the others are stored past the cache
 };
 
 // Writes every stream's copy of these elements of the flattened x.

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kElementBytes = 4;
 
 // Short rows share a tile until it reads this many elements in one run.
-constexpr int64_t kRunElements = 16 << 10;
+constexpr int64_t kRunElements = 64 << 10;
 
 // Cuts the outputs into tiles.
 class TileGrid {

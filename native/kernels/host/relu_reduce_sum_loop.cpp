@@ -10,11 +10,12 @@ namespace {
 
 using simd::lanes;
 
-// Vectors added in registers before they join the running sums.
+// Vectors added in registers before they join the running sums. They come from places far apart where
+// possible: a core reads a few streams faster than it reads one.
 constexpr int64_t kGroup = 8;
 
-// The hardware's prefetcher stops at each page; this many elements cover the latency of memory.
-constexpr int64_t kPrefetch = 512;
+// A shorter run is one stream, since parts of it would end before the prefetcher had found them.
+constexpr int64_t kLongRun = 4096;
 
 // Rows narrower than this are laid side by side, `lanes` at a time, to fill whole vectors.
 constexpr int64_t kNarrow = 64;
@@ -41,18 +42,21 @@ inline auto sum_vectors(const T* x, int64_t stride) {
 // Adds `count` rows to sums[0, width), kCount at a time; then what is left, in ever smaller groups.
 template <int64_t kCount = kGroup, class T>
 void add_rows(const T* x, int64_t count, int64_t stride, int64_t width, SumOf<T>* sums) {
-  for (; count >= kCount; count -= kCount, x += kCount * stride) {
+  const int64_t groups = count / kCount;
+  const int64_t apart = groups * stride;
+  for (int64_t group = 0; group < groups; ++group) {
+    const T* const row = x + group * stride;
     int64_t column = 0;
     for (; column + lanes <= width; column += lanes) {
-      accumulate(sums + column, sum_vectors<kCount>(x + column, stride));
+      accumulate(sums + column, sum_vectors<kCount>(row + column, apart));
     }
     for (; column < width; ++column) {
       T sum = 0;
-      for (int64_t row = 0; row < kCount; ++row) sum += x[row * stride + column] + T{1};
+      for (int64_t i = 0; i < kCount; ++i) sum += row[i * apart + column] + T{1};
       sums[column] += sum;
     }
   }
-  if constexpr (kCount > 1) add_rows<kCount / 2>(x, count, stride, width, sums);
+  if constexpr (kCount > 1) add_rows<kCount / 2>(x + kCount * apart, count % kCount, stride, width, sums);
 }
 
 template <class T>
@@ -67,36 +71,53 @@ void add_narrow_rows(const T* x, int64_t count, int64_t width, SumOf<T>* sums) {
   add_rows(x + count / lanes * wide, count % lanes, width, width, sums);
 }
 
-template <class T>
-SumOf<T> sum_run(const T* x, int64_t count) {
-  SumOf<T> sum = 0;
-  int64_t i = 0;
-  if (count >= kGroup * lanes) {
-    SumOf<T> lane_sums[lanes] = {};
-    for (; i + kGroup * lanes <= count; i += kGroup * lanes) {
-      for (int64_t line = 0; line < kGroup * lanes; line += 16) __builtin_prefetch(x + i + line + kPrefetch);
-      accumulate(lane_sums, sum_vectors<kGroup>(x + i, lanes));
+// Adds kCount runs that lie `apart` to as many sums that lie `sums_apart`, reading them side by side.
+template <int64_t kCount, class T>
+inline void add_runs(const T* x, int64_t length, int64_t apart, SumOf<T>* sums, int64_t sums_apart) {
+  const int64_t whole = length / lanes * lanes;
+  for (int64_t start = 0; start < whole; start += kGroup * lanes) {
+    decltype(simd::load(x)) groups[kCount] = {};
+    for (int64_t i = start; i < std::min(start + kGroup * lanes, whole); i += lanes) {
+      for (int64_t run = 0; run < kCount; ++run) groups[run] += simd::load(x + run * apart + i) + T{1};
     }
-    for (SumOf<T> lane_sum : lane_sums) sum += lane_sum;
+    for (int64_t run = 0; run < kCount; ++run) sums[run * sums_apart] += simd::reduce_sum(groups[run]);
   }
-  if (i + lanes <= count) {
-    decltype(simd::load(x)) rest{};
-    for (; i + lanes <= count; i += lanes) rest += sum_vectors<1>(x + i, 0);
-    sum += simd::reduce_sum(rest);
+  for (int64_t i = whole; i < length; ++i) {
+    for (int64_t run = 0; run < kCount; ++run) sums[run * sums_apart] += x[run * apart + i] + T{1};
   }
-  for (; i < count; ++i) sum += x[i] + T{1};
-  return sum;
 }
 
-// Adds `count` successive terms to each of one row's `width` sums.
 template <class T>
-inline void add_terms(const T* x, int64_t count, int64_t inner, int64_t width, SumOf<T>* sums) {
-  if (inner == 1) {
-    *sums += sum_run(x, count);
-  } else if (inner < kNarrow && count >= kGroup * lanes) {
-    add_narrow_rows(x, count, width, sums);
-  } else {
-    add_rows(x, count, inner, width, sums);
+void add_short_runs(const T* x, int64_t count, int64_t stride, int64_t length, SumOf<T>* sums) {
+  const int64_t groups = count / kGroup;
+  for (int64_t i = 0; i < groups; ++i)
+    add_runs<kGroup>(x + i * stride, length, groups * stride, sums + i, groups);
+  for (int64_t i = groups * kGroup; i < count; ++i) add_runs<1>(x + i * stride, length, 0, sums + i, 0);
+}
+
+template <class T>
+void add_long_run(const T* x, int64_t length, SumOf<T>* sum) {
+  const int64_t apart = length / (kGroup * lanes) * lanes;
+  SumOf<T> lane_sums[lanes] = {};
+  for (int64_t i = 0; i < apart; i += lanes) accumulate(lane_sums, sum_vectors<kGroup>(x + i, apart));
+  for (SumOf<T> lane_sum : lane_sums) *sum += lane_sum;
+  add_runs<1>(x + kGroup * apart, length - kGroup * apart, 0, sum, 0);
+}
+
+// Adds `count` successive terms to each of the sums[rows][width].
+template <class T>
+void add_terms(const T* x, int64_t count, const ReduceTiling& tiling, int64_t rows, int64_t width,
+               SumOf<T>* sums) {
+  const int64_t stride = tiling.reduced * tiling.inner;
+  if (tiling.inner == 1 && count < kLongRun) return add_short_runs(x, rows, stride, count, sums);
+  for (int64_t row = 0; row < rows; ++row, x += stride, sums += width) {
+    if (tiling.inner == 1) {
+      add_long_run(x, count, sums);
+    } else if (tiling.inner < kNarrow && count >= kGroup * lanes) {
+      add_narrow_rows(x, count, width, sums);
+    } else {
+      add_rows(x, count, tiling.inner, width, sums);
+    }
   }
 }
 
@@ -113,9 +134,7 @@ void sum_tile(const T* x, const ReduceTiling& tiling, const ReduceTile& tile, Su
     const int64_t count = std::min(tiling.reduced - first, tile.terms.end - term);
     const T* const corner =
         x + (slab * tiling.kept + tile.rows.begin) * row_stride + first * tiling.inner + tile.columns.begin;
-    for (int64_t row = 0; row < tile.rows.size(); ++row) {
-      add_terms(corner + row * row_stride, count, tiling.inner, width, sums + row * width);
-    }
+    add_terms(corner, count, tiling, tile.rows.size(), width, sums);
     term += count;
   }
 }

@@ -6,8 +6,8 @@
 
 namespace kernels {
 
-// A tile's running sums stay in the first-level cache.
-constexpr int64_t kTileOutputs = 2048;
+// Wide tiles read long runs of x, and their running sums still stay in the core's own cache.
+constexpr int64_t kTileOutputs = 8192;
 
 // Some neighbouring outputs, and some of the terms of each. Several rows always hold every column.
 struct ReduceTile {

@@ -13,7 +13,7 @@ void launch_vec_add(uint32_t block_dim, void* stream, const void* x, const void*
   launch_elements(stream, choose_blocks(block_dim, bytes), n, [=](Range elements) {
     const int64_t at = elements.begin;
     SIMD_DISPATCH(vec_add<T>)(static_cast<const T*>(x) + at, static_cast<const T*>(y) + at,
-                              static_cast<T*>(out) + at, elements.size(), bytes > kStreamingBytes);
+                              static_cast<T*>(out) + at, elements.size(), bytes > kCacheBytes);
   });
 }
 

@@ -134,6 +134,12 @@ TEST(reduce_every_set_of_axes) {
   }
 }
 
+TEST(reduce_more_outputs_than_a_tile_holds) {
+  for (const Problem& problem : {Problem{{2, 9, 8300}, {1}}, {{8300, 3}, {1}}, {{2, 2, 4200, 2}, {1, 3}}}) {
+    check_both(problem);
+  }
+}
+
 TEST(reduce_empty_tensors) {
   for (const Sizes& shape : {Sizes{0}, {0, 5}, {3, 0, 4}, {2, 3, 4, 0}}) check_every_set_of_axes(shape);
 }

@@ -24,9 +24,12 @@ struct Product {
   }
 
   Values weights() const {
+    Values by_value;
+    for (int value = -128; value < 128; ++value) {
+      by_value.push_back(kFp16.round(kFp16.round(value + kFp16.round(zero_point)) * kFp16.round(scale)));
+    }
     Values w;
-    for (int8_t value : q)
-      w.push_back(kFp16.round(kFp16.round(value + kFp16.round(zero_point)) * kFp16.round(scale)));
+    for (int8_t value : q) w.push_back(by_value[value + 128]);
     return w;
   }
 
@@ -49,16 +52,16 @@ void check(const Product& product, uint32_t block_dim = 0, size_t shift = 0) {
   const int64_t m = product.m, n = product.n, k = product.k;
   const Values w = product.weights();
   Values expected(m * n), slack(m * n);
-  for (int64_t i = 0; i < m * n; ++i) {
-    double size = 0;
+  for (int64_t row = 0; row < m; ++row) {
     for (int64_t depth = 0; depth < k; ++depth) {
-      const double term = product.a[i / n * k + depth] * w[depth * n + i % n];
-      expected[i] += term;
-      size += std::fabs(term);
+      for (int64_t column = 0; column < n; ++column) {
+        const double term = product.a[row * k + depth] * w[depth * n + column];
+        expected[row * n + column] += term;
+        slack[row * n + column] += 0x1p-21 * std::fabs(term);  // fp32's error in a sum of such terms
+      }
     }
-    // Half a place of fp16, and fp32's error in a sum of these terms.
-    slack[i] = 0x1p-11 * std::fabs(expected[i]) + 0x1p-21 * size;
   }
+  for (int64_t i = 0; i < m * n; ++i) slack[i] += 0x1p-11 * std::fabs(expected[i]);  // half a place of fp16
   check_values("m, n, k" + describe({m, n, k}), product.run(block_dim, shift), expected, slack);
 }
 

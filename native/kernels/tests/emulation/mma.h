@@ -55,12 +55,12 @@ inline void store_matrix_sync(float* to, const Sums& sums, unsigned stride, layo
 
 inline void mma_sync(Sums& out, const Operand<matrix_a>& a, const Operand<matrix_b>& b, const Sums& in) {
   if (!leads_warp()) return;
-  for (int i = 0; i < kSide * kSide; ++i) {
-    float sum = 0;
-    for (int depth = 0; depth < kSide; ++depth) {
-      sum += a.values[i / kSide * kSide + depth] * b.values[depth * kSide + i % kSide];
-    }
-    out.values[i] = in.values[i] + sum;
+  typedef float Row __attribute__((vector_size(kSide * sizeof(float)), aligned(sizeof(float))));
+  const Row* const right = reinterpret_cast<const Row*>(b.values);
+  for (int row = 0; row < kSide; ++row) {
+    Row sum{};
+    for (int depth = 0; depth < kSide; ++depth) sum += a.values[row * kSide + depth] * right[depth];
+    for (int i = 0; i < kSide; ++i) out.values[row * kSide + i] = in.values[row * kSide + i] + sum[i];
   }
 }
 
