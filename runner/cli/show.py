@@ -86,7 +86,7 @@ def main(argv: list[str]) -> int:
         sys.stdout.write(_render(view, chosen))
     if is_unfinished(path):
         resume = shlex.quote(f"resume={value_text(folder_of(path))}")
-        note = f"This sweep is still running, or was killed. To finish it, add to its command: {resume}"
+        note = f"This sweep is still running, or was killed. To finish it: python -m runner {resume}"
         print_unwrapped(Console(stderr=True), note, "yellow")
     return 0
 

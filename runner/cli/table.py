@@ -15,7 +15,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from runner.results.columns import Column
+from runner.results.columns import LAST_RESORT, Column
 
 STYLES = {
     **dict.fromkeys(("pass", "faster"), "green"),
@@ -52,12 +52,13 @@ def print_unwrapped(console: Console, text: str, style: str = "") -> None:
 
 def _fit(columns: list[Column], width: int) -> list[Column]:
     while True:
+        spare = max(columns, key=lambda column: column.dispensable)
         for layout in (columns, [_stack_title(column) for column in columns]):
-            if _total_width(layout, 1) <= width:
+            if _total_width(layout, _GAP if spare.dispensable > LAST_RESORT else 1) <= width:
                 return layout
-        if not any(column.dispensable for column in columns):
+        if not spare.dispensable:
             break
-        columns.remove(max(columns, key=lambda column: column.dispensable))
+        columns.remove(spare)
     labels = [column for column in layout if column.is_label]
     others = [column for column in layout if not column.is_label]
     if len(labels) < 2:

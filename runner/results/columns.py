@@ -21,8 +21,22 @@ _FIGURE_TITLES = {
     "pct_peak_tflops": "% peak TFLOPS",
 }
 _OTHER_TITLES = {"time_us": "time us", "next_best": "next best", "vs_next": "vs next", "vs_worst": "vs worst"}
-# Where space is short, the first of these is the first to go. The mean goes only if the median stands in.
-_DISPENSABLE = ("max_abs_err", "pct_peak_tflops", "pct_peak_gbps", "tflops", "mean_us")
+# How readily a narrow table gives up a column: the figures of the limit that does not bind go first.
+LAST_RESORT = 1  # a column that goes only when even single spaces between columns do not fit
+_MEMORY_BOUND = {
+    "max_abs_err": 5,
+    "pct_peak_tflops": 4,
+    "tflops": 3,
+    "pct_peak_gbps": 2,
+    "mean_us": LAST_RESORT,
+}
+_COMPUTE_BOUND = {
+    "max_abs_err": 5,
+    "pct_peak_gbps": 4,
+    "pct_peak_tflops": 3,
+    "mean_us": 2,
+    "tflops": LAST_RESORT,
+}
 
 
 @dataclass(frozen=True)
@@ -46,24 +60,23 @@ def result_columns(
     if not figures and distinct(records, "max_abs_err"):
         figures = ["max_abs_err"]
     names = dict.fromkeys([*labels, "status", *figures, *extra])
+    gbps, tflops = (max(distinct(records, name), default=0) for name in ("pct_peak_gbps", "pct_peak_tflops"))
     required = [*extra] if statistics == ["median"] else [*extra, "mean_us"]
-    return [make_column(records, name, is_label=name in labels, required=name in required) for name in names]
+    ranks = (_COMPUTE_BOUND if tflops > gbps else _MEMORY_BOUND) | dict.fromkeys(required, 0)
+    return [make_column(records, name, name in labels, ranks.get(name, 0)) for name in names]
 
 
-def make_column(
-    records: Sequence[Record], name: str, is_label: bool = False, required: bool = True
-) -> Column:
+def make_column(records: Sequence[Record], name: str, is_label: bool = False, dispensable: int = 0) -> Column:
     values = [record[name] for record in records]
     kinds = set(map(type, values)) - {type(None)}
     measured = kinds == {float} and title(name) == name != "next_best"
     if name == "warnings":
         values = [", ".join(value or ()) for value in values]
-    optional = name in _DISPENSABLE and not required
     return Column(
         name=name,
         title=value_text((_FIGURE_TITLES | _OTHER_TITLES).get(name, title(name))),
         cells=list(map(figure_text if measured else value_text, values)),
         numeric=bool(kinds) and kinds <= {int, float},
         is_label=is_label,
-        dispensable=len(_DISPENSABLE) - _DISPENSABLE.index(name) if optional else 0,
+        dispensable=dispensable,
     )

@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import math
-import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from runner.results.records import Record
+from runner.timing.statistics import STATISTICS, deviation, median
 
 Verdict = Literal["slower", "faster", "same", "inconclusive"]
 
-_STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
-    "median": statistics.median,
-    "mean": statistics.fmean,
-    "min": min,
-}
 # Two-sided 95% points of Student's t, for 1 to 10 degrees of freedom.
 _T_95 = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)
 # Neighbouring samples move together, so a run without rounds counts as only this many stretches.
 _STRETCHES = 5
 # Clocks, page placement and neighbours shift a whole run, which nothing inside that run reveals.
 # These are twice the standard deviation allowed for it. Rounds lie apart in time, so they reveal some of it.
-_DRIFT, _DRIFT_WITH_ROUNDS = 0.04, 0.02
-_UNKNOWN = 10.0  # the half-width, in log time, of a timing whose spread is unknown
+_DRIFT, _DRIFT_WITH_ROUNDS = 0.05, 0.03
+# A neighbour on the same core was seen to add up to this share, so it explains no larger a change.
+_MAX_DISTURBANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,23 +29,21 @@ class Ratio:
 
     a_us: float
     b_us: float
-    margin: float  # half the width of the interval, in log time
+    interval: tuple[float, float] | None  # None where a side has too few samples to tell
 
     @property
     def value(self) -> float:
         return self.b_us / self.a_us
 
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        if self.margin >= _UNKNOWN:
-            return None
-        return self.value * math.exp(-self.margin), self.value * math.exp(self.margin)
-
     def verdict(self, threshold: float) -> Verdict:
-        change, floor = math.log(self.value), math.log1p(threshold)
-        if abs(change) > max(floor, self.margin):
-            return "slower" if change > 0 else "faster"
-        if abs(change) <= floor and self.margin <= 2 * floor:
+        if self.interval is None:
+            return "inconclusive"
+        (low, high), factor = self.interval, 1 + threshold
+        if self.value > factor and low > 1:
+            return "slower"
+        if self.value < 1 / factor and high < 1:
+            return "faster"
+        if 1 / factor <= self.value <= factor and factor**-3 <= low and high <= factor**3:
             return "same"
         return "inconclusive"
 
@@ -60,20 +54,41 @@ def time_ratio(a: Record, b: Record) -> Ratio | None:
     column, statistic = ("time_us", a["statistic"]) if alike else ("median_us", "median")
     if not all(row[column] and 0 < row[column] < math.inf for row in (a, b)):
         return None
-    return Ratio(a[column], b[column], math.hypot(_margin(a, statistic), _margin(b, statistic)))
+    return Ratio(a[column], b[column], _interval(a, b, math.log(b[column] / a[column]), statistic))
 
 
-def _margin(record: Record, statistic: str) -> float:
-    values, drift = _positive(record["rounds_us"]), _DRIFT_WITH_ROUNDS
+def _interval(a: Record, b: Record, change: float, statistic: str) -> tuple[float, float] | None:
+    """Works in log time, where errors add.
+
+    A busy machine only ever adds time, and often spares a few samples. So the interval also covers
+    the ratio of the fastest samples: a change that they do not share may be the machine's.
+    """
+    error_a, error_b = _sampling_error(a, statistic), _sampling_error(b, statistic)
+    if error_a is None or error_b is None:
+        return None
+    drift = math.hypot(*(_DRIFT_WITH_ROUNDS if _rounds(row) else _DRIFT for row in (a, b)))
+    margin = math.hypot(error_a, error_b, drift)
+    fastest = (
+        math.log(b["min_us"] / a["min_us"]) if len(_positive([a["min_us"], b["min_us"]])) == 2 else change
+    )
+    reach = math.log1p(_MAX_DISTURBANCE)
+    fastest = min(max(fastest, change - reach), change + reach)
+    return math.exp(min(change - margin, fastest - drift)), math.exp(max(change + margin, fastest + drift))
+
+
+def _sampling_error(record: Record, statistic: str) -> float | None:
+    """Half the width of a 95% interval, from the rounds or else from stretches of the samples."""
+    summarise = STATISTICS.get(statistic, median)
+    values = _rounds(record) or _stretches(_positive(record["samples_us"]), summarise)
     if len(values) < 2:
-        drift = _DRIFT
-        values = _stretches(_positive(record["samples_us"]), _STATISTICS.get(statistic, statistics.median))
-    if len(values) < 2:
-        return _UNKNOWN
+        return None
     logs = [math.log(value) for value in values]
-    mean = statistics.fmean(logs)
-    error = math.sqrt(sum((each - mean) ** 2 for each in logs) / (len(logs) - 1) / len(logs))
-    return math.hypot(_t_95(len(logs) - 1) * error, drift)
+    return _t_95(len(logs) - 1) * deviation(logs) / math.sqrt(len(logs) - 1)
+
+
+def _rounds(record: Record) -> list[float]:
+    values = _positive(record["rounds_us"])
+    return values if len(values) > 1 else []
 
 
 def _stretches(samples: Sequence[float], statistic: Callable[[Sequence[float]], float]) -> list[float]:
@@ -84,8 +99,8 @@ def _stretches(samples: Sequence[float], statistic: Callable[[Sequence[float]], 
     ]
 
 
-def _positive(values: Sequence[float] | None) -> list[float]:
-    return [value for value in values or () if 0 < value < math.inf]
+def _positive(values: Sequence[float | None] | None) -> list[float]:
+    return [value for value in values or () if value and 0 < value < math.inf]
 
 
 def _t_95(freedom: int) -> float:

@@ -43,6 +43,12 @@ def test_rounds_that_disagree_outweigh_tight_samples(compare):
     assert code == 0 and "1 inconclusive" in text
 
 
+def test_a_change_that_spares_the_fastest_samples_counts_only_if_large(compare):
+    for time_us, verdict in ((120.0, "inconclusive"), (200.0, "slower")):
+        disturbed = make_row(time_us, samples_us=(100.0, *[time_us] * 30))
+        assert f"1 {verdict}" in compare([make_row(100.0)], [disturbed])[1]
+
+
 def test_one_sample_proves_nothing(compare):
     code, text = compare([make_row(100.0, samples_us=(100.0,))], [make_row(150.0, samples_us=(150.0,))])
     assert code == 0 and "1.50 unknown inconclusive" in text
@@ -58,6 +64,7 @@ def test_drift_between_runs_raises_few_alarms_and_hides_few_slowdowns():
             "statistic": "median",
             "time_us": statistics.median(samples),
             "samples_us": samples,
+            "min_us": min(samples),
             "rounds_us": None,
         }
 

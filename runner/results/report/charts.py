@@ -68,16 +68,15 @@ class _Plotter:
         self.labels = label_columns(records)
         self.size = _size_axis(records, self.labels)
         self._series_by = [name for name in ("op", "impl", "dtype") if name in self.labels]
-        dtypes, impls = distinct(records, "dtype"), distinct(records, "impl")
         self._series = group_by(records, self._series_by)
         self._looks = {}
         self._marker_size = 7 if len(records) <= _CROWDED else 3
-        for index, (key, rows) in enumerate(self._series.items()):
-            by_dtype = len(dtypes) > 1 and "op" not in self._series_by
-            self._looks[key] = (
-                dtypes.index(rows[0]["dtype"]) if by_dtype else index,
-                impls.index(rows[0]["impl"]),
-            )
+        coloured_by = next((name for name in ("op", "dtype") if len(distinct(records, name)) > 1), "impl")
+        shaped_by = ["impl", "dtype"] if coloured_by == "op" else ["impl"]
+        colours, shapes = distinct(records, coloured_by), list(group_by(records, shaped_by))
+        for key, (row, *_) in self._series.items():
+            shape = tuple(row[name] for name in shaped_by)
+            self._looks[key] = colours.index(row[coloured_by]), shapes.index(shape)
 
     def colour(self, record: Record) -> str:
         return _COLOURS[self._looks[tuple(record[name] for name in self._series_by)][0] % len(_COLOURS)]
@@ -98,8 +97,8 @@ class _Plotter:
                     "y": ys,
                     "text": [f"{_plain(case_label(row, self.labels))}<br>{detail(row)}" for row in shown],
                     "hoverinfo": "text",
-                    # A line through several cases of one size would suggest a trend that is not there.
-                    "mode": "lines+markers" if joined and len(set(xs)) == len(xs) else "markers",
+                    # A line through many cases of each size would suggest a trend that is not there.
+                    "mode": "lines+markers" if joined and 2 * len(set(xs)) > len(xs) else "markers",
                     "marker": {
                         "color": colour,
                         "symbol": _SYMBOLS[shape % len(_SYMBOLS)],
@@ -154,7 +153,7 @@ def _roofline(plotter: _Plotter) -> Chart:
         corners = [min(*xs, ceiling / slope) / 2, ceiling / slope, max(*xs, ceiling / slope) * 4]
         data.append(
             {
-                "name": _plain(f"peak {', '.join(map(value_text, distinct(rows, 'dtype')))}"),
+                "name": "peak" if len(roofs) == 1 else _plain(f"peak {value_text(rows[0]['dtype'])}"),
                 "x": corners,
                 "y": [min(ceiling, corner * slope) for corner in corners],
                 "mode": "lines",
@@ -251,7 +250,13 @@ def _layout(x: _Axis, y: _Axis, data: Sequence[Json]) -> Json:
         if axis.log:
             decades = math.log10(max(values) / min(values))
             ticks = {"type": "log", "tickformat": ".3~s" if axis.suffix == "B" else ",.3~r"}
-            ticks |= {"dtick": 1} if decades > 2 else {"dtick": "D2"} if decades > 0.7 else {}
+            ticks |= (
+                {"dtick": 1}
+                if decades > 2
+                else {"dtick": "D2", "minorloglabels": "complete"}
+                if decades > 0.7
+                else {}
+            )
         layout[f"{name}axis"] = {"title": {"text": axis.title}, "ticksuffix": axis.suffix, **ticks}
     return layout
 
@@ -265,7 +270,7 @@ def _levels(levels: dict[float, str], log: bool = False) -> Json:
         "x1": 1,
         "line": {"color": _GREY, "width": 1, "dash": "dash"},
     }
-    note = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
+    note = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     shown = {y: text for y, text in levels.items() if 0 < y < math.inf}
     return {
         "shapes": [line | {"y0": y, "y1": y} for y in shown],

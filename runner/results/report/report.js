@@ -19,7 +19,9 @@ function drawChart(element) {
   const { data, layout } = structuredClone(report.charts[element.dataset.chart]);
   const op = byId("op")?.value;
   const axis = { gridcolor: "#eef0f3", zerolinecolor: "#d0d5dd", automargin: true, ticks: "outside", tickcolor: "white" };
-  for (const each of [layout.xaxis.title, layout.yaxis.title]) if (each) each.font = { size: 12 };
+  for (const title of [layout.xaxis.title, layout.yaxis.title]) {
+    if (title) Object.assign(title, { font: { size: 12 }, standoff: 10 });
+  }
   const traces = data.filter((trace) => !op || !trace.meta || trace.meta.op === op);
   const fullLayout = {
     margin: { l: 60, r: 12, t: 10, b: 44 },
