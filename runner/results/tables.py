@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from runner.errors import StoreError
+from runner.results.folder import RESULTS
 from runner.results.journal import Entry, read_part
 from runner.results.records import PARAM_PREFIX
 from runner.results.schema import (
@@ -46,10 +47,11 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         ) from error
     except (OSError, ValueError, pa.ArrowException) as error:
         detail = str(error).strip().partition("\n")[0]
-        raise StoreError(
-            f"{path} is damaged or is not parquet ({detail}). "
-            "It was left as it is: restore it, or move it away and resume the sweep."
-        ) from error
+        if path.name == RESULTS:
+            advice = "It was left as it is: restore it, or move it away and resume the sweep."
+        else:
+            advice = f"Name a sweep folder or its {RESULTS}."
+        raise StoreError(f"{path} is damaged or is not parquet ({detail}). {advice}") from error
     return table.replace_schema_metadata(None)
 
 
