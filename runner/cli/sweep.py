@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -56,6 +57,7 @@ def _print_config(arguments: Arguments) -> int:
 def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
     with ExitStack() as stack:
         interruption = stack.enter_context(interruptible())
+        interruption.deferred = True  # an import that is cut short can fail, or swallow the interrupt
         stack.enter_context(closing(reporter))
         engine = stack.enter_context(Engine(reporter))
         if not any(override.lower().endswith("isolate=false") for override in arguments.overrides):
@@ -65,9 +67,16 @@ def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
         from runner.cli.plan import make_plan
         from runner.sweep import saved
 
+        interruption.allow()
         plan = make_plan(arguments)
         inspect = engine.inspect_without_devices if uses_launcher(plan) else engine.inspect
         inspect(plan.jobs, plan.cases)
+        interruption.allow()
+        interruption.deferred = True  # from here on there is a folder, which must get its parquet
+        if plan.resumed is not None:
+            importlib.import_module(
+                "runner.results.tables"
+            )  # a resume needs it at once, and so does the merge
         output_dir = Path(plan.jobs[0].settings.output_dir).expanduser()
         folder = plan.resumed or create_sweep_folder(output_dir, plan.name)
         stack.enter_context(saved.claimed(folder))
@@ -86,18 +95,20 @@ def _run_and_merge(
     resume = f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
     complete, failure = False, None
     try:
+        interruption.allow()
         if uses_launcher(plan):
             complete = launch_jobs(plan, folder, reporter)
         else:
             engine.run(folder)
             complete = True
+        interruption.deferred = True
     except KeyboardInterrupt:
-        interruption.happened = True
+        interruption.happened = interruption.deferred = True
     except RunnerError as error:
+        interruption.deferred = True
         if not reporter.began:
             raise
         failure = error
-    interruption.deferred = True
     engine.close(gently=complete)
     reporter.close()
     try:
@@ -109,10 +120,16 @@ def _run_and_merge(
         raise UnfinishedError(f"{failure}\n{resume}")
     if not complete:
         reporter.note(f"The sweep was {'interrupted' if interruption.happened else 'cut short'}. {resume}")
-        return Sweep(folder, frame, INTERRUPTED if interruption.happened else 1)
+    if interruption.happened:
+        return Sweep(folder, frame, INTERRUPTED)
+    return Sweep(folder, frame, 0 if complete and _all_accepted(frame, plan) else 1)
+
+
+def _all_accepted(frame: pd.DataFrame, plan: Plan) -> bool:
+    """A resumed folder may also hold rows of cases that the plan no longer has."""
     rejected = frame[~frame["accepted"].astype(bool)]
     slots = set(zip(rejected["case_id"], rejected["variant"], strict=True))
-    return Sweep(folder, frame, int(any(case.slot in slots for case in plan.cases)))
+    return not any(case.slot in slots for case in plan.cases)
 
 
 def _summarise(frame: pd.DataFrame, folder: Path, reporter: Reporter) -> None:

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
-import resource
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from runner.device.interface import Device
 from runner.errors import CaseError
 from runner.spec.tensors import Tensor
 from runner.sweep.blueprint import Blueprint
+from runner.sweep.host_memory import available_host_bytes
 
 _ALWAYS_FITS = 32 << 20  # not worth asking the system about
 _GOLDEN_BYTES = {"fp64": 8, "fp32": 4}
@@ -22,31 +18,6 @@ def size_text(size: float) -> str:
     units = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
     power = min(max(int(size).bit_length() - 1, 0) // 10, len(units) - 1)
     return f"{size / 1024**power:.4g} {units[power]}"
-
-
-def available_host_bytes() -> int:
-    """What the machine can still give, within the limits of this process's cgroups."""
-    available = _field(Path("/proc/meminfo"), "MemAvailable:") * 1024
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controllers, group = line.split(":", 2)
-        if controllers not in ("", "memory"):
-            continue
-        limit, usage = (
-            ("memory.limit_in_bytes", "memory.usage_in_bytes")
-            if controllers
-            else ("memory.max", "memory.current")
-        )
-        for level in (Path(group), *Path(group).parents):
-            folder = Path(f"/sys/fs/cgroup/{controllers}{level}")
-            with suppress(OSError, ValueError):
-                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                available = min(available, room + _field(folder / "memory.stat", "inactive_file"))
-    return available
-
-
-def _field(path: Path, name: str) -> int:
-    match = re.search(rf"^{name}\s+(\d+)", path.read_text(), re.MULTILINE)
-    return int(match[1]) if match else 0
 
 
 def check_fit(blueprint: Blueprint, device: Device, timed: bool, inputs_exist: bool) -> None:
@@ -83,17 +54,3 @@ def _host_bytes(tensor: Tensor, golden_type: str, inputs_exist: bool) -> int:
     width = _GOLDEN_BYTES.get(golden_type, 0) if tensor.dtype.kind == "float" else 0
     twin = 0 if golden_type == "none" or inputs_exist else max(math.prod(tensor.shape) * width, tensor.nbytes)
     return tensor.nbytes + twin
-
-
-@contextmanager
-def memory_limit() -> Iterator[None]:
-    """Makes users' code meet a MemoryError where its temporaries would exhaust the machine."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    limit = _field(Path("/proc/self/status"), "VmData:") * 1024 + available_host_bytes()
-    resource.setrlimit(
-        resource.RLIMIT_DATA, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard)
-    )
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

@@ -21,6 +21,11 @@ from runner.sweep.rig import Mark, Rig
 from runner.sweep.team import Team
 from runner.tensors.convert import mask_of
 
+_FOLLOWS_POISON = (
+    "The poison shows in the result, and another launch gave other values. The kernel may add to its "
+    "output, read scratch before writing it, or read outside an input."
+)
+
 
 @dataclass(frozen=True)
 class _Output:
@@ -60,6 +65,7 @@ class Checker:
             for tensor in self._judged
         ]
         self._raw: list[Arrays] = []  # the judged launch's storage, by rank and owner
+        self._follows_poison = False  # where that launch left the poison, the next gave other values
 
     def _label(self, rank: int, text: str) -> str:
         return text if self._blueprint.problem.ranks is None else f"rank {rank}: {text}"
@@ -77,27 +83,32 @@ class Checker:
                 return _failure(breach, Accuracy())
         return self._verdict(self._launch(POISONS[0]), *POISONS)
 
-    def last(self, first: Outcome, timed: bool) -> Outcome:
-        """Checks what the timed launches did to the guards and the inputs, then launches once more."""
-        earlier = (
-            self._first_breach(self._team.each(lambda rank: self._rigs[rank].find_overrun()))
-            if timed
-            else None
-        )
-        breach = earlier or self._launch(POISONS[1])
+    def after_timing(self, earlier: Outcome) -> Outcome:
+        """Judges what the timed launches left. What they did to an input stays for `last` to find."""
+        self._mark("check")
+        breach = self._first_breach(self._team.each(lambda rank: self._rigs[rank].find_overrun()))
+        return self._confirm(earlier, breach, POISONS, "a timed one")
+
+    def last(self, earlier: Outcome) -> Outcome:
+        return self._confirm(earlier, self._launch(POISONS[1]), POISONS[::-1], "a later one")
+
+    def _confirm(
+        self, earlier: Outcome, breach: Breach | None, poisons: Sequence[int], which: str
+    ) -> Outcome:
+        """Outputs that repeat bit for bit need no second judgement."""
         if breach is None and all(self._team.each(self._repeats)):
-            return first
+            return earlier
         before = self._raw
-        outcome = self._verdict(breach, POISONS[1], POISONS[0])
+        outcome = self._verdict(breach, *poisons)
         if outcome.status == "fail":
             return replace(
-                outcome, message=f"{outcome.message}\nThe first launch was right; a later one was not."
+                outcome, message=f"{outcome.message}\nThe first launch was right; {which} was not."
             )
         differs = any(
             _differ(self._got(before, each), self._got(self._raw, each), each.ignored)
             for each in self._outputs
         )
-        return replace(first, warnings=first.warnings + ("nondeterministic",) * differs)
+        return replace(earlier, warnings=earlier.warnings + ("nondeterministic",) * differs)
 
     def _launch(self, poison: int) -> Breach | None:
         return self._first_breach(
@@ -132,7 +143,8 @@ class Checker:
         if messages := [
             f"{output.label}: {found.message}" for output, found in judgements if not found.passed
         ]:
-            return _failure(Breach("mismatch", "\n".join(messages[:3])), accuracy)
+            hint = [_FOLLOWS_POISON] if self._follows_poison else []
+            return _failure(Breach("mismatch", "\n".join(messages[:3] + hint)), accuracy)
         vacuous = any(found.vacuous for _, found in judgements)
         return Outcome(
             "pass" if judgements else "unchecked", warnings=("vacuous",) * vacuous, accuracy=accuracy
@@ -153,6 +165,7 @@ class Checker:
             if self._rigs[each.rank].memory.is_poisoned(each.tensor)
             and holds_poison(self._got(self._raw, each), each.tensor.dtype, poison, each.ignored)
         ]
+        self._follows_poison = False
         if not suspects:
             return None
         if breach := self._launch(other_poison):
@@ -164,6 +177,7 @@ class Checker:
                 first, poison, second, other_poison, each.tensor.dtype, each.ignored
             ):
                 return Breach("unwritten", f"{each.label}: {unwritten.message}")
+            self._follows_poison |= _differ(first, second, each.ignored)
         return None
 
     def _summarise(self, judgements: Sequence[tuple[_Output, Judgement]]) -> Accuracy:

@@ -12,6 +12,7 @@ from runner.loops import Array
 from runner.spec.functions import Function
 from runner.spec.problem import Problem
 from runner.spec.tensors import Entry, Tensor, members
+from runner.sweep.host_memory import memory_limit
 from runner.sweep.memory import view_of
 from runner.tensors import fill, layout
 from runner.tensors.convert import narrow, widen
@@ -55,9 +56,9 @@ def make_tensor(
             value = np.frombuffer(given[0], dtype.numpy) if isinstance(given[0], bytes) else given[0]
             return fill.constant(value, shape, dtype)
         offered = {**values, **_arguments(fills[kind], earlier[0], [earlier[1]], "native", stacked=False)}
-        made = fills[kind].call(
-            "init", offered | {"rng": np.random.default_rng(key), "shape": shape, "dtype": dtype.numpy}
-        )
+        offered |= {"rng": np.random.default_rng(key), "shape": shape, "dtype": dtype.numpy}
+        with memory_limit():
+            made = fills[kind].call("init", offered)
         return narrow(_shaped(made, shape, kind), dtype)
     except ValueError as error:
         raise CaseError("init", f"{tensor.key}: {error}") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from runner.device.discovery import discover
@@ -12,9 +13,11 @@ from runner.errors import ConfigError
 from runner.results.journal import Journal
 from runner.results.store import stored_fingerprints
 from runner.spec.cases import Case, Job
-from runner.sweep.crew import Attempt, Crew
+from runner.spec.model import Settings
+from runner.sweep.crew import Crew
 from runner.sweep.lane import Lane, Observer
 from runner.sweep.rows import build_row
+from runner.sweep.schedule import Attempt, Schedule
 from runner.sweep.worker import LocalWorker, ProcessWorker, Worker, drive
 
 
@@ -81,17 +84,14 @@ class Engine:
     def _crew(self, job: Job) -> Crew:
         settings = job.settings
         key = (settings.backend, settings.devices, settings.isolate)
+        if not settings.isolate:
+            _require_one_device(settings)
+            self._discard_spare()
         if key not in self._crews:
-            if not settings.isolate:
-                self._discard_spare()
-                if settings.devices == "all" or (len(settings.devices) > 1 and settings.op.ranks is None):
-                    raise ConfigError(
-                        "isolate: false runs one device in this process. Choose it, as in 'devices=[0]'."
-                    )
             install = discover(settings.backend)
             spawn = self._spawn if settings.isolate else lambda install: LocalWorker()
-            crew = self._crews[key] = Crew(install, settings.devices, spawn, self._observer)
-            crew.open()
+            crew = self._crews[key] = Crew(install, spawn, self._observer)
+            crew.open(settings.devices, spread=settings.isolate)
             info = crew.lanes[0].info
             assert info is not None
             meaning = "; figures are this CPU's" if info.name.startswith("host:") else ""
@@ -109,20 +109,25 @@ class Engine:
             )
         self._observer.begin(len(missing))
         with Journal(folder) as journal:
-
-            def record(attempt: Attempt, lane: Lane) -> None:
-                case, outcomes = attempt.case, attempt.outcomes
-                fingerprint = self._current(case)[outcomes[-1].status == "timeout"]
-                row = build_row(
-                    folder, self._jobs[case.job], case, outcomes, attempt.started_at, lane.info, fingerprint
-                )
-                journal.append(row)
-                self._observer.finished(case, row)
-
+            record = partial(self._record, folder.absolute(), journal)
             for crew, cases in itertools.groupby(missing, lambda case: self._crew(self._jobs[case.job])):
-                crew.run(self._jobs, list(cases), folder.absolute(), record)
+                Schedule(crew, self._jobs, folder.absolute(), record).run(list(cases))
+
+    def _record(self, folder: Path, journal: Journal, attempt: Attempt, lane: Lane) -> None:
+        case, last = attempt.case, attempt.outcomes[-1]
+        job = self._jobs[case.job]
+        fingerprint = None if last.provisional else self._current(case)[last.status == "timeout"]
+        row = build_row(folder, job, case, attempt.outcomes, attempt.started_at, lane.info, fingerprint)
+        journal.append(row)
+        self._observer.finished(case, row)
 
     def _current(self, case: Case) -> tuple[str, str]:
         """The fingerprint of an ordinary row, and that of a timeout, which another timeout_s outdates."""
         fingerprint = self._fingerprints[case.slot]
         return fingerprint, f"{fingerprint}-{self._jobs[case.job].settings.timeout_s:g}"
+
+
+def _require_one_device(settings: Settings) -> None:
+    """A collective is exempt: its ranks are threads."""
+    if settings.op.ranks is None and (settings.devices == "all" or len(settings.devices) > 1):
+        raise ConfigError("isolate: false runs one device in this process. Choose it, as in 'devices=[0]'.")

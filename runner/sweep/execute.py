@@ -12,9 +12,10 @@ from runner.errors import CaseError, DeviceError
 from runner.spec.cases import Job
 from runner.spec.layers import for_dtype
 from runner.sweep.blueprint import Blueprint
-from runner.sweep.budget import check_fit, memory_limit
+from runner.sweep.budget import check_fit
 from runner.sweep.checking import Checker
 from runner.sweep.data import Arrays, compute_goldens, make_inputs, make_tensor, read_goldens
+from runner.sweep.host_memory import memory_limit
 from runner.sweep.outcome import Outcome, Workload
 from runner.sweep.rig import Mark, Rig, rigged
 from runner.sweep.team import Team
@@ -63,9 +64,10 @@ class Executor:
         with rigged(self._runtime, team, blueprint, self._data(job, blueprint, material)) as rigs:
             checker = Checker(team, rigs, blueprint, goldens, self._mark)
             outcome = checker.first()
+            if outcome.status != "fail" and timed:
+                outcome = checker.after_timing(self._time(job, team, rigs, alone, outcome))
             if outcome.status != "fail":
-                outcome = self._time(job, team, rigs, alone, outcome) if timed else outcome
-                outcome = checker.last(outcome, timed)
+                outcome = checker.last(outcome)
             if job.settings.dump == "all" or (job.settings.dump == "fail" and outcome.status == "fail"):
                 outcome = _dump(dump_folder, material.inputs, checker.outputs(), goldens, outcome)
             self._mark("cleanup")
@@ -153,6 +155,7 @@ class Executor:
         self, job: Job, team: Team, rigs: Sequence[Rig], alone: Callable[[bool], None], outcome: Outcome
     ) -> Outcome:
         self._mark("timing")
+        team.each(lambda rank: rigs[rank].memory.poison_outputs())
         alone(True)
         first = team.stations[0]
         if first.device.info.is_host and self._host_peaks is None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,9 +11,11 @@ from runner.errors import BackendError, ConfigError
 from runner.row import Row
 from runner.spec.cases import Case, Job
 from runner.sweep.outcome import Outcome
+from runner.sweep.team import Roster
 from runner.sweep.worker import Waiting, Worker, WorkerLostError
 
 _START_S = 120.0  # CANN can take tens of seconds to start; a short timeout_s is meant for cases
+_IMPORTS_S = 10.0  # an inspection also imports the goldens, and with them perhaps torch
 _CASES_PER_INSPECTION = 500
 
 
@@ -38,8 +39,6 @@ class Lane:
         self.install = install
         self.device_id = device_id
         self.info: DeviceInfo | None = None
-        self.faults: list[float] = []  # when each of the latest unbroken run of faults began
-        self.successes: dict[tuple[str, str], float] = {}  # when each op and impl last ran without one
         self._spawn = spawn
         self._observer = observer
         self._worker: Worker | None = None
@@ -48,8 +47,9 @@ class Lane:
 
     def start(self) -> Waiting[None]:
         """Raises BackendError if the device cannot be opened."""
-        if self._worker is not None:
+        if self._worker is not None and self._worker.is_alive():
             return
+        self.close(gently=False)  # a worker that died between two cases is neither's fault
         self._worker, self._jobs = self._spawn(self.install), set()
         self._worker.on_wait = self._tell_waiting
         if self.device_id is None:
@@ -94,8 +94,8 @@ class Lane:
         """If a library or a `setup` kills the worker, the rest is inspected without them: that costs rows."""
         fingerprints: list[str] = []
         with_device = self.device_id is not None
-        while batch := cases[len(fingerprints) :][:_CASES_PER_INSPECTION]:
-            timeout_s = job.settings.timeout_s + 10 if with_device else max(job.settings.timeout_s, _START_S)
+        while batch := cases[len(fingerprints) : len(fingerprints) + _CASES_PER_INSPECTION]:
+            timeout_s = job.settings.timeout_s + (_IMPORTS_S if with_device else _START_S)
             try:
                 fingerprints += yield from self._ask(
                     job, timeout_s, "inspect", batch, self.install, with_device
@@ -108,20 +108,14 @@ class Lane:
                 with_device = False
         return fingerprints
 
-    def run(self, job: Job, case: Case, device_ids: Sequence[int], dump_folder: Path) -> Waiting[Outcome]:
-        began = time.monotonic()
+    def run(self, job: Job, case: Case, roster: Roster, dump_folder: Path) -> Waiting[Outcome]:
         try:
-            outcome: Outcome = yield from self._ask(
-                job, job.settings.timeout_s, "run", case, device_ids, dump_folder
-            )
+            timeout_s = job.settings.timeout_s
+            outcome: Outcome = yield from self._ask(job, timeout_s, "run", case, roster, dump_folder)
         except WorkerLostError as error:
             outcome = error.outcome
         if outcome.faulted:
             self.close(gently=False)
-            self.faults.append(began)
-        elif outcome.status in ("pass", "fail", "unchecked"):
-            self.faults.clear()
-            self.successes[job.settings.op.name, case.impl] = time.monotonic()
         return outcome
 
     def close(self, gently: bool) -> None:

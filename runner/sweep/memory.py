@@ -110,6 +110,12 @@ class CaseMemory:
         for name in self._restored:
             self._buffers[name].write(self._images[name])
 
+    def poison_outputs(self) -> None:
+        """Readies the timed launches, so that they cannot live off what the first launch wrote."""
+        for name in {tensor.owner.name for tensor in self._tensors if tensor.role == "output"}:
+            if name in self._poisoned:
+                self._buffers[name].queue_fill(POISONS[0], self._stream)
+
     def queue_restore(self) -> None:
         """Readies a timed launch: puts back what the last one wrote in place."""
         for name in self._restored:

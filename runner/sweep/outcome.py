@@ -48,3 +48,8 @@ class Outcome:
     workload: Workload = Workload()
     measurement: Measurement | None = None
     faulted: bool = False  # the worker's process or device can no longer be trusted
+    provisional: bool = False  # says nothing of the case itself, so `resume` runs it again
+
+    @property
+    def ran_cleanly(self) -> bool:
+        return self.status in ("pass", "fail", "unchecked") and not self.faulted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import socket
 from collections.abc import Sequence
@@ -71,8 +72,10 @@ def build_row(
 
 
 def _repro(folder: Path, job: Job, case: Case) -> str:
-    words = ["python", "-m", "runner", f"replay={folder}", f"case={case.case_id}"]
-    return shlex.join([*words, f"job={job.number}"])
+    reads_as_number = re.fullmatch(r"\d+(e\d+)?", case.case_id)
+    case_id = f"'{case.case_id}'" if reads_as_number else case.case_id
+    words = [f"replay={folder.absolute()}", f"case={case_id}", f"job={job.number}"]
+    return shlex.join(["python", "-m", "runner", *words])
 
 
 def _origin(info: DeviceInfo) -> dict[str, Any]:

@@ -4,24 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import os
-import signal
 import sys
 import traceback
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from runner.errors import RunnerError
 
 STAGE_BYTES = 16
-_PR_SET_PDEATHSIG = 1
 _IONBF = 2
-
-
-def die_with(parent: int) -> None:
-    """Has the kernel kill this process when its parent dies, however that happens."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
-    if os.getppid() != parent:
-        os._exit(1)
 
 
 def _unbuffer_printf() -> None:
@@ -30,15 +22,14 @@ def _unbuffer_printf() -> None:
     libc.setvbuf(ctypes.c_void_p.in_dll(libc, "stdout"), None, _IONBF, 0)
 
 
-def serve(parent: int, socket: int, stage_file: int) -> NoReturn:
-    die_with(parent)
+def serve(socket: int, stage_file: int) -> NoReturn:
     _unbuffer_printf()
     os.set_inheritable(socket, False)
     from runner.sweep.session import Session
 
     connection = Connection(socket)
     session = Session(
-        mark=lambda stage: _mark(stage_file, stage),
+        mark=partial(_mark, os.getpid(), stage_file),
         on_wait=lambda waiting: connection.send(("waiting", waiting)),
     )
     method = None
@@ -58,5 +49,7 @@ def serve(parent: int, socket: int, stage_file: int) -> NoReturn:
     os._exit(0)  # without waiting for threads that users' code left behind
 
 
-def _mark(stage_file: int, stage: str) -> None:
+def _mark(worker: int, stage_file: int, stage: str) -> None:
+    if os.getpid() != worker:  # a launcher forked, and its child returned too: only one may answer
+        os._exit(0)
     os.pwrite(stage_file, stage.encode().ljust(STAGE_BYTES), 0)

@@ -21,9 +21,11 @@ from runner.sweep.execute import Executor
 from runner.sweep.outcome import Outcome, Workload
 from runner.sweep.preflight import inspect_case
 from runner.sweep.rig import Mark
-from runner.sweep.team import Collective, Station, Team
+from runner.sweep.team import Collective, RetiredError, Roster, Station, Team, require_device
 
 _STATUS_OF: dict[type[CaseError], Status] = {SkippedError: "skipped", UnsupportedError: "unsupported"}
+# How HCCL's own timeouts surface: HCCL_E_TIMEOUT from a call, and two of ACL's codes from a sync.
+_COLLECTIVE_TIMEOUTS = (9, 507046, 507048)
 
 
 class Session:
@@ -43,12 +45,7 @@ class Session:
             )
         try:
             self._runtime: Runtime = load_runtime(install)
-            count = self._runtime.device_count()
-            if device_id >= count:
-                raise BackendError(
-                    f"devices: device {device_id} was not found; backend {install.backend} has {count}, "
-                    "numbered from 0. Choose among those, and check which are made visible."
-                )
+            require_device(install.backend, device_id, self._runtime.device_count())
             self._station = Station(self._runtime, device_id)
         except CaseError as error:
             raise BackendError(
@@ -71,26 +68,19 @@ class Session:
         runtime = self._runtime if with_device else None
         return [inspect_case(drafter, runtime, info, self._jobs[case.job], case) for case in cases]
 
-    def run(self, case: Case, device_ids: Sequence[int], dump_folder: Path) -> Outcome:
-        """`device_ids` are those that a collective may take its ranks from."""
+    def run(self, case: Case, roster: Roster, dump_folder: Path) -> Outcome:
         job, workload = self._jobs[case.job], Workload()
         try:
             self._mark("setup")
             blueprint = self._drafter.draft(job, case)
-            team = self._team(blueprint.problem.ranks, device_ids)
+            team = self._team(blueprint.problem.ranks, roster)
             workload = self._executor.workload(blueprint)
             with self._locks.shared(station.device.info.lock_name for station in team.stations) as alone:
                 outcome = self._executor.run(job, blueprint, team, alone, dump_folder)
             if outcome.measurement is not None:
                 workload = self._executor.with_peaks(workload, job, case.dtype, team)
         except CaseError as error:
-            status = _STATUS_OF.get(type(error), "error")
-            faulted = isinstance(error, DeviceError) or (
-                self._collective is not None and self._collective.stuck
-            )
-            outcome = Outcome(
-                status, stage=error.stage, message=error.message, error_code=error.code, faulted=faulted
-            )
+            outcome = self._ended_by(error, collective=workload.ranks is not None)
         except BadKeyError as error:
             outcome = Outcome("error", stage="setup", message=str(job.origins.blame(error)))
         except MemoryError as error:
@@ -98,18 +88,26 @@ class Session:
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
         return replace(outcome, workload=workload)
 
-    def _team(self, ranks: int | None, device_ids: Sequence[int]) -> Team:
+    def _ended_by(self, error: CaseError, collective: bool) -> Outcome:
+        gave_up = collective and error.code in _COLLECTIVE_TIMEOUTS
+        stuck = self._collective is not None and self._collective.stuck
+        return Outcome(
+            "timeout" if gave_up else _STATUS_OF.get(type(error), "error"),
+            stage=error.stage,
+            message=error.message,
+            error_code=error.code,
+            faulted=stuck or isinstance(error, DeviceError),
+            provisional=isinstance(error, RetiredError),
+        )
+
+    def _team(self, ranks: int | None, roster: Roster) -> Team:
         if ranks is None:
             return self._alone
-        if len(device_ids) < ranks:
-            raise SkippedError("requires", f"needs {ranks} devices, and `devices` lists {len(device_ids)}")
-        if (
-            self._collective is None
-            or [each.device.info.id for each in self._collective.stations] != device_ids[:ranks]
-        ):
+        device_ids = roster.take(ranks)
+        if self._collective is None or self._collective.device_ids != device_ids:
             self._close_collective()
             self._mark("init")
-            self._collective = Collective(self._runtime, device_ids[:ranks])
+            self._collective = Collective(self._runtime, device_ids)
         return self._collective
 
     def _close_collective(self) -> None:

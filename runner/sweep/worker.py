@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import math
 import os
@@ -18,6 +19,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from runner.sweep.loss import describe_loss
 from runner.sweep.outcome import Outcome
 from runner.sweep.serve import STAGE_BYTES
 
@@ -25,7 +27,6 @@ T = TypeVar("T")
 Waiting = Generator["ProcessWorker", None, T]
 
 _TAIL_BYTES = 2000
-_TAIL_LINES = 12
 _LOGGED_BYTES = 1 << 20  # per request, so that a kernel printing in a loop cannot fill the disk
 _CLOSE_S = 5.0
 _POLL_S = 0.5  # a child of the worker can keep its socket open after it has died
@@ -56,6 +57,9 @@ class Worker(ABC):
 
     @abstractmethod
     def close(self, gently: bool) -> None: ...
+
+    def is_alive(self) -> bool:
+        return True
 
     def take_output(self) -> str:
         """What the worker has printed since this was last called."""
@@ -89,23 +93,19 @@ class ProcessWorker(Worker):
         ours, theirs = socket.socketpair()
         with tempfile.TemporaryFile(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as stage:
             self._stage = os.dup(stage.fileno())
-        with theirs:
+        watched, self._lifeline = os.pipe()
+        with theirs, os.fdopen(watched, "rb", buffering=0):
             files = (theirs.fileno(), self._stage)
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-c",
-                    _BOOT,
-                    json.dumps(list(map(str, sys.path))),
-                    *map(str, (os.getpid(), *files)),
-                ],
+                [sys.executable, "-c", _BOOT, json.dumps(list(map(str, sys.path))), *map(str, files)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=files,
+                pass_fds=(*files, watched),
                 env={**_DEFAULT_ENVIRONMENT, **os.environ, **(environment or {})},
                 start_new_session=True,  # Ctrl-C is the runner's to handle
             )
+            _kill_group_at_end_of(watched, self._process.pid)
         assert self._process.stdout is not None
         self._pipe = self._process.stdout
         os.set_blocking(self._pipe.fileno(), False)
@@ -113,6 +113,9 @@ class ProcessWorker(Worker):
         self._tail = b""
         self.files = [self._connection.fileno(), self._pipe.fileno()]
         self.deadline = math.inf
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def request(self, timeout_s: float, method: str, *arguments: Any) -> Waiting[Any]:
         self.deadline = time.monotonic() + timeout_s
@@ -163,17 +166,7 @@ class ProcessWorker(Worker):
         self._drain()
         code = self._process.returncode
         self.close(gently=False)
-        lines = self._tail.decode(errors="replace").splitlines()[-_TAIL_LINES:]
-        tail = "\n  ".join([" Its last output:", *lines]) if lines else ""
-        if timeout_s is not None:
-            message = (
-                f"No end to the stage '{stage}' after {timeout_s:g} s. If it is just slow, raise timeout_s."
-            )
-            return WorkerLostError(Outcome("timeout", stage=stage, message=message + tail, faulted=True))
-        reason = "exit" if code is None or code >= 0 else _signal_name(-code)
-        how = f"exited with code {code}" if reason == "exit" else f"was killed by {reason}"
-        message = f"The worker {how} in the stage '{stage}'.{tail}"
-        return WorkerLostError(Outcome("crash", reason, stage, message, code, faulted=True))
+        return WorkerLostError(describe_loss(stage, code, timeout_s, self._tail))
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -192,10 +185,17 @@ class ProcessWorker(Worker):
         self._connection.close()
         self._pipe.close()
         os.close(self._stage)
+        os.close(self._lifeline)
 
 
-def _signal_name(number: int) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+def _kill_group_at_end_of(pipe: int, group: int) -> None:
+    """Has the kernel kill a process group once the pipe's writer is gone, as after a SIGKILL.
+
+    The signal for a parent's death would reach only the worker, and not what a launcher forked.
+    """
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
+    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def drive(tasks: Iterable[Waiting[T]]) -> list[T]:
