@@ -1,75 +1,32 @@
-"""The Device and Runtime over ACL. CANN and hostacl both run through this code."""
+"""The Runtime over ACL. CANN and hostacl both run through this code."""
 
 from __future__ import annotations
 
-import math
-import os
 from collections.abc import Sequence
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
-from runner.device import acl_api, acl_codes
-from runner.device.acl_api import ffi
+from runner.device.acl_calls import AclCalls
+from runner.device.acl_device import AclDevice
 from runner.device.aclnn import Aclnn
-from runner.device.chips import CHIPS
 from runner.device.hccl import Hccl
-from runner.device.interface import Call, Communicator, Device, DeviceInfo, Install, Runtime
-from runner.device.library import Symbol, address_of, load_library
-from runner.errors import BackendError, CaseError, DeviceError
-
-# ACL has no call that holds a stream, so a delay is made of pinned copies. At 64 GB/s, which no host
-# link beats, one of this size takes 32 us: longer than queueing it, and a small share of the L2 cache.
-_DELAY_BYTES = 2 << 20
-_DELAY_US = 32
-
-
-def _pointer(address: int) -> Any:
-    return ffi.cast("void*", address)
+from runner.device.interface import Communicator, Device, Install, Runtime
+from runner.device.library import Symbol
+from runner.errors import CaseError
 
 
 class AclRuntime(Runtime):
     def __init__(self, install: Install) -> None:
         self.install = install
-        self._libraries = [load_library(path, shared=True) for path in install.runtime]
-        self.api = self._libraries[0].bind(acl_api.declare(acl_api.RUNTIME))
-        code = self.api.aclInit(ffi.NULL)
-        if code == acl_codes.STUB_LIBRARY:
-            raise BackendError(
-                f"{install.runtime[0]} is a link-time stub ({code} {acl_codes.NAMES[code]}). Install the "
-                "CANN toolkit and the driver, and keep devlib and stub folders out of LD_LIBRARY_PATH."
-            )
-        if code != acl_codes.REPEAT_INITIALIZE:
-            self.check("init", "aclInit", code)
-
-    def error(self, stage: str, call: str, code: int) -> DeviceError:
-        words = [
-            f"{call} failed with {code} {acl_codes.NAMES.get(code, '')}".rstrip(),
-            self.take_error_text(),
-        ]
-        return DeviceError(stage, ": ".join(filter(None, words)), code)
-
-    def take_error_text(self) -> str:
-        """Reading clears the text, so that it cannot be blamed on a later call."""
-        text = self.api.aclGetRecentErrMsg()
-        return os.fsdecode(ffi.string(text)).strip() if text else ""
-
-    def check(self, stage: str, call: str, code: int) -> None:
-        if code:
-            raise self.error(stage, call, code)
-
-    def call(self, stage: str, name: str, *arguments: Any) -> None:
-        self.check(stage, name, getattr(self.api, name)(*arguments))
+        self._calls = AclCalls(install)
 
     def device_count(self) -> int:
-        count = ffi.new("uint32_t*")
-        self.call("init", "aclrtGetDeviceCount", count)
-        return int(count[0])
+        return self._calls.device_count()
 
     def open(self, device_id: int) -> Device:
-        return AclDevice(self, device_id)
+        return AclDevice(self._calls, device_id)
 
     def find(self, name: str) -> Symbol:
-        libraries = [self._hccl.library] if name.startswith("Hccl") else self._libraries
+        libraries = [self._hccl.library] if name.startswith("Hccl") else self._calls.libraries
         for library in libraries:
             if symbol := library.find(name):
                 return symbol
@@ -80,165 +37,14 @@ class AclRuntime(Runtime):
 
     @cached_property
     def _aclnn(self) -> Aclnn:
-        return Aclnn(self.install, self.error, self.take_error_text)
+        return Aclnn(self.install, self._calls.error, self._calls.take_error_text)
 
     @cached_property
     def _hccl(self) -> Hccl:
-        return Hccl(self.install, self.take_error_text)
+        return Hccl(self.install, self._calls.take_error_text)
 
     def connect(self, device_ids: Sequence[int]) -> Sequence[Communicator]:
         return self._hccl.connect(device_ids)
 
     def close(self) -> None:
-        self.call("cleanup", "aclFinalize")
-
-
-class AclDevice(Device):
-    def __init__(self, runtime: AclRuntime, device_id: int) -> None:
-        self._runtime = runtime
-        self._api = runtime.api
-        self._call = runtime.call
-        self._delay_buffers: tuple[int, int] | None = None
-        self._call("init", "aclrtSetDevice", device_id)
-        self.info = self._describe(device_id)
-
-    def _describe(self, device_id: int) -> DeviceInfo:
-        install = self._runtime.install
-        soc = self._api.aclrtGetSocName()
-        name = os.fsdecode(ffi.string(soc)) if soc else "unknown"
-        version = ffi.new("int32_t[3]")
-        self._call("init", "aclrtGetVersion", version, version + 1, version + 2)
-        chip = CHIPS.get(name)
-        return DeviceInfo(
-            backend=install.backend,
-            id=device_id,
-            name=name,
-            count=self._runtime.device_count(),
-            cube_cores=self._capability(device_id, self._api.ACL_DEVICE_INFO_AI_CORE_NUM),
-            vector_cores=self._capability(device_id, self._api.ACL_DEVICE_INFO_VECTOR_CORE_NUM),
-            cache_bytes=self._capability(device_id, self._api.ACL_DEVICE_INFO_L2_SIZE),
-            memory_bytes=self._memory()[1],
-            runtime_version="ACL " + ".".join(map(str, version)),
-            lock_name="host" if install.is_host else f"ascend-{_physical_id(device_id)}",
-            is_host=install.is_host,
-            peak_gbps=chip.gbps if chip else None,
-            peak_fp16_tflops=chip.fp16_tflops if chip else None,
-        )
-
-    def _capability(self, device_id: int, kind: int) -> int | None:
-        """None where the chip does not tell."""
-        value = ffi.new("int64_t*")
-        if self._api.aclGetDeviceCapability(device_id, kind, value):
-            self._runtime.take_error_text()
-            return None
-        return int(value[0])
-
-    def _memory(self) -> tuple[int, int]:
-        sizes = ffi.new("size_t[2]")
-        self._call("memory", "aclrtGetMemInfo", self._api.ACL_HBM_MEM, sizes, sizes + 1)
-        return sizes[0], sizes[1]
-
-    def error(self, stage: str, call: str, code: int) -> DeviceError:
-        return self._runtime.error(stage, call, code)
-
-    def free_bytes(self) -> int:
-        return self._memory()[0]
-
-    def allocate(self, size: int, pinned: bool = False) -> int:
-        result = ffi.new("void**")
-        if pinned:
-            self._runtime.check(
-                "memory", f"aclrtMallocHost of {size} bytes", self._api.aclrtMallocHost(result, size)
-            )
-        else:
-            code = self._api.aclrtMalloc(result, size, self._api.ACL_MEM_MALLOC_HUGE_FIRST)
-            self._runtime.check("memory", f"aclrtMalloc of {size} bytes", code)
-        return address_of(result[0])
-
-    def free(self, address: int, pinned: bool = False) -> None:
-        self._call("cleanup", "aclrtFreeHost" if pinned else "aclrtFree", _pointer(address))
-
-    def upload(self, address: int, host: int, size: int) -> None:
-        kind = self._api.ACL_MEMCPY_HOST_TO_DEVICE
-        self._call("copy", "aclrtMemcpy", _pointer(address), size, _pointer(host), size, kind)
-
-    def download(self, host: int, address: int, size: int) -> None:
-        kind = self._api.ACL_MEMCPY_DEVICE_TO_HOST
-        self._call("copy", "aclrtMemcpy", _pointer(host), size, _pointer(address), size, kind)
-
-    def queue_copy(self, target: int, source: int, size: int, stream: int) -> None:
-        self._queue_copy(target, source, size, self._api.ACL_MEMCPY_DEVICE_TO_DEVICE, stream)
-
-    def _queue_copy(self, target: int, source: int, size: int, kind: int, stream: int) -> None:
-        self._call(
-            "copy", "aclrtMemcpyAsync", _pointer(target), size, _pointer(source), size, kind, _pointer(stream)
-        )
-
-    def queue_fill(self, address: int, byte: int, size: int, stream: int) -> None:
-        self._call("copy", "aclrtMemsetAsync", _pointer(address), size, byte, size, _pointer(stream))
-
-    def queue_delay(self, duration_us: float, stream: int) -> None:
-        if self._delay_buffers is None:
-            self._delay_buffers = self.allocate(_DELAY_BYTES), self.allocate(_DELAY_BYTES, pinned=True)
-        for _ in range(math.ceil(duration_us / _DELAY_US)):
-            self._queue_copy(*self._delay_buffers, _DELAY_BYTES, self._api.ACL_MEMCPY_HOST_TO_DEVICE, stream)
-
-    def _create(self, name: str) -> int:
-        result = ffi.new("void**")
-        self._call("init", name, result)
-        return address_of(result[0])
-
-    def create_stream(self) -> int:
-        return self._create("aclrtCreateStream")
-
-    def destroy_stream(self, stream: int) -> None:
-        self._call("cleanup", "aclrtDestroyStream", _pointer(stream))
-
-    def waiter(self, stream: int | None) -> Call:
-        if stream is None:
-            return partial(self._api.aclrtSynchronizeDevice)
-        return partial(self._api.aclrtSynchronizeStream, _pointer(stream))
-
-    def create_event(self) -> int:
-        return self._create("aclrtCreateEvent")
-
-    def destroy_event(self, event: int) -> None:
-        self._call("cleanup", "aclrtDestroyEvent", _pointer(event))
-
-    def recorder(self, event: int, stream: int) -> Call:
-        return partial(self._api.aclrtRecordEvent, _pointer(event), _pointer(stream))
-
-    def elapsed_us(self, start: int, stop: int) -> float:
-        milliseconds = ffi.new("float*")
-        self._call("timing", "aclrtEventElapsedTime", milliseconds, _pointer(start), _pointer(stop))
-        return float(milliseconds[0]) * 1000
-
-    def sync_address(self) -> int:
-        address = ffi.new("uint64_t*")
-        if hasattr(self._api, "aclrtGetHardwareSyncAddr"):
-            name, code = (
-                "aclrtGetHardwareSyncAddr",
-                self._api.aclrtGetHardwareSyncAddr(ffi.cast("void**", address)),
-            )
-        else:
-            legacy = load_library(self._runtime.install.runtime[0].with_name("libruntime.so"))
-            query = legacy.bind(acl_api.declare(acl_api.LEGACY)).rtGetC2cCtrlAddr
-            name, code = "rtGetC2cCtrlAddr", query(address, ffi.new("uint32_t*"))
-        if code in acl_codes.NOT_SUPPORTED:
-            self._runtime.take_error_text()
-            return 0
-        self._runtime.check("init", name, code)
-        return int(address[0])
-
-    def close(self) -> None:
-        if self._delay_buffers is not None:
-            self.free(self._delay_buffers[0])
-            self.free(self._delay_buffers[1], pinned=True)
-        self._call("cleanup", "aclrtResetDevice", self.info.id)
-
-
-def _physical_id(device_id: int) -> str:
-    """ASCEND_RT_VISIBLE_DEVICES renumbers the devices from 0. Sweeps must agree on whom they lock."""
-    visible = os.environ.get("ASCEND_RT_VISIBLE_DEVICES", "").split(" ")[0].split(",")
-    listed = device_id < len(visible) and visible[device_id].isdigit()
-    return str(int(visible[device_id]) if listed else device_id)
+        self._calls.call("cleanup", "aclFinalize")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 
 from cffi import FFI
@@ -85,6 +86,7 @@ aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end);
 
 # CANN 8.1 has no aclrtGetHardwareSyncAddr. This, in libruntime.so, gives the same address.
 LEGACY = "int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length);"
+REQUIRED = [name for name in re.findall(r"(\w+)\(", RUNTIME) if name != "aclrtGetHardwareSyncAddr"]
 
 META = """
 aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDataType dataType,

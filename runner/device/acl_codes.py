@@ -1,10 +1,36 @@
-"""The names of ACL's and aclnn's status codes."""
+"""The names of ACL's and aclnn's status codes, and what some of them mean for the user."""
 
 STUB_LIBRARY = 100039
 REPEAT_INITIALIZE = 100002
 NOT_SUPPORTED = (200001, 200006, 207000)
-# Phase 1 blames the install with these, not the op or its arguments.
-BROKEN_INSTALL = (STUB_LIBRARY, 561107, 561112)
+_BROKEN_INSTALL = (STUB_LIBRARY, 561107, 561112)
+_OUT_OF_MEMORY = (200000, 207001, 207018)
+_DEVICE_FAULTS = range(507000, 508000)
+
+INSTALL_OPERATORS = (
+    "Install the operator package for this chip, of the toolkit's version: Ascend-cann-<chip>-ops, or "
+    "Ascend-cann-kernels-<chip> before CANN 8.5."
+)
+_CHECK_DEVICES = "Check `npu-smi info` and ASCEND_RT_VISIBLE_DEVICES."
+_CHECK_DRIVER = "Check with `npu-smi info` that the driver runs, and that no other container holds the NPU."
+# For the codes that point at an Ascend server's set-up.
+NEXT_STEPS = {
+    107001: _CHECK_DEVICES,
+    207004: _CHECK_DEVICES,
+    207006: "Join the group that owns /dev/davinci*, then log in again.",
+    507008: "Check that the driver runs, and that its version suits this CANN release.",
+    507033: _CHECK_DRIVER,
+    507899: _CHECK_DRIVER,
+    561003: f"If this chip should have the op: {INSTALL_OPERATORS}",
+    561107: "Set ASCEND_OPP_PATH to the toolkit's opp folder, or unset it.",
+    561112: INSTALL_OPERATORS,
+}
+
+
+def is_refusal(code: int) -> bool:
+    """Whether a failed phase 1 blames the op or its arguments, rather than the install or the device."""
+    return code not in (*_BROKEN_INSTALL, *_OUT_OF_MEMORY) and code not in _DEVICE_FAULTS
+
 
 NAMES = {
     100000: "ACL_ERROR_INVALID_PARAM",

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from runner.device import acl_api
-from runner.device.acl_codes import BROKEN_INSTALL
+from runner.device import acl_api, acl_codes
 from runner.device.interface import Install
 from runner.device.library import SharedLibrary, Symbol, load_library
 from runner.errors import CaseError, DeviceError, UnsupportedError
@@ -24,8 +23,10 @@ class Aclnn:
         self.take_error_text = take_error_text
         self._install = install
         self._error = error
-        base = load_library(install.runtime[0].with_name("libnnopbase.so"), shared=True)
-        self.meta: Any = base.bind(acl_api.declare(acl_api.META))
+        base = install.runtime[0].with_name("libnnopbase.so")
+        if not base.is_file():
+            raise CaseError("library", f"There is no {base}. Install the full CANN toolkit.")
+        self.meta: Any = load_library(base, shared=True).bind(acl_api.declare(acl_api.META))
         for path in install.operators:
             if path.name == "libopapi_math.so":  # the other split libraries and vendors build on it
                 load_library(path, shared=True)
@@ -38,7 +39,7 @@ class Aclnn:
         """Like `check`, for a call that only looks at an op's arguments. No one code means "unsupported"."""
         if code:
             error = self._error(stage, call, code)
-            raise error if code in BROKEN_INSTALL else UnsupportedError(stage, error.message, code)
+            raise UnsupportedError(stage, error.message, code) if acl_codes.is_refusal(code) else error
 
     def libraries(self) -> Iterator[SharedLibrary]:
         """In search order, each loaded when the search reaches it.
@@ -55,14 +56,24 @@ class Aclnn:
                 failure = failure or error
         if failure:
             raise failure
+        if not self._install.operators:  # else every op would pass for one that this chip lacks
+            folder = self._install.runtime[0].parent
+            raise CaseError("library", f"{folder} has no libopapi. {acl_codes.INSTALL_OPERATORS}")
 
     def find_op(self, name: str, first: SharedLibrary | None = None) -> tuple[Symbol, Symbol] | None:
-        """Both phases, from the first library that has both."""
+        """Both phases, from the first library that has both.
+
+        The loader also looks in what a library links to. That counts last, or a vendor that links to the
+        built-in ops would hide the next vendor's override.
+        """
+        borrowed = None
         for library in [first] if first else self.libraries():
             phase_one, phase_two = library.find(name + PHASE_ONE), library.find(name)
             if phase_one and phase_two:
-                return phase_one, phase_two
-        return None
+                if phase_one.file.resolve() == library.path.resolve():
+                    return phase_one, phase_two
+                borrowed = borrowed or (phase_one, phase_two)
+        return borrowed
 
     def find_function(self, name: str) -> Any:
         """A single-phase function of the meta declarations, or None."""

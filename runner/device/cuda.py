@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NoReturn
 
-from runner.device.cuda_api import DELAY_PTX, ffi
+from runner.device.cuda_api import DELAY_PTX, FUNCTION_NAMES, ffi
 from runner.device.interface import Call, Device, DeviceInfo, Install, Runtime
-from runner.device.library import address_of
-from runner.errors import BackendError, DeviceError, SkippedError
+from runner.device.library import SharedLibrary, address_of, load_library
+from runner.errors import BackendError, CaseError, DeviceError, SkippedError
 
-_TEXT_BYTES = 256
+_DRIVER = "libcuda.so.1"
+_TEXT_BYTES = 256  # for a name or a bus id
+_RESULTS = range(1000)  # a launcher may return any integer, but these are all that CUresult has
 
 
 def _stream(stream: int) -> Any:
@@ -23,22 +26,34 @@ def _event(event: int) -> Any:
     return ffi.cast("CUevent", event)
 
 
+def _load_driver() -> SharedLibrary:
+    try:
+        return load_library(Path(_DRIVER), shared=True)
+    except CaseError:
+        raise BackendError(
+            f"{_DRIVER} was not found or does not load, so backend=cuda cannot run. Install the NVIDIA "
+            "driver (start a container with --gpus), or choose another backend."
+        ) from None
+
+
 class CudaRuntime(Runtime):
     api: Any
 
     def __init__(self, install: Install) -> None:
         self.install = install
-        try:
-            self.api = ffi.dlopen("libcuda.so.1", os.RTLD_LAZY | os.RTLD_GLOBAL)
-        except OSError:
+        library = _load_driver()
+        self.api = library.bind(ffi)
+        symbols = {name: library.find(name) for name in FUNCTION_NAMES}
+        if missing := [name for name, symbol in symbols.items() if symbol is None]:
             raise BackendError(
-                "libcuda.so.1 was not found, so backend=cuda cannot run. Install the NVIDIA driver, or "
-                "choose another backend."
-            ) from None
+                f"{_DRIVER} lacks {', '.join(missing)}. Install a driver for CUDA 11 or later."
+            )
+        self.file = next(filter(None, symbols.values())).file
         code = self.api.cuInit(0)
         if code == self.api.CUDA_ERROR_STUB_LIBRARY:
             raise BackendError(
-                "The driver's libcuda was not found, only the toolkit's stub. Install the driver."
+                f"The driver's libcuda was not found, only the toolkit's stub {self.file}. Install the "
+                "NVIDIA driver, and keep stubs folders out of LD_LIBRARY_PATH."
             )
         if code == self.api.CUDA_ERROR_NO_DEVICE:
             raise BackendError("A CUDA device was not found. Check nvidia-smi and CUDA_VISIBLE_DEVICES.")
@@ -47,7 +62,8 @@ class CudaRuntime(Runtime):
 
     def error(self, stage: str, call: str, code: int) -> DeviceError:
         texts = ffi.new("const char*[2]")
-        if code < 0 or self.api.cuGetErrorName(code, texts) or self.api.cuGetErrorString(code, texts + 1):
+        known = code in _RESULTS and not self.api.cuGetErrorName(code, texts)
+        if not known or self.api.cuGetErrorString(code, texts + 1):
             return DeviceError(stage, f"{call} failed with {code}", code)
         name, meaning = (os.fsdecode(ffi.string(text)) for text in texts)
         return DeviceError(stage, f"{call} failed with {code} {name}: {meaning}", code)
@@ -86,17 +102,19 @@ class CudaDevice(Device):
 
     def __init__(self, runtime: CudaRuntime, device_id: int) -> None:
         self._runtime = runtime
-        self._api = api = runtime.api
+        self._api = runtime.api
         self._call = runtime.call
         self._result = runtime.result
         self._device = self._result("init", "cuDeviceGet", "CUdevice", device_id)
         context = self._result("init", "cuDevicePrimaryCtxRetain", "CUcontext", self._device)
         self._call("init", "cuCtxSetCurrent", context)
+        self.info = self._describe(device_id)
+
+    def _describe(self, device_id: int) -> DeviceInfo:
+        runtime, api = self._runtime, self._api
         version = self._result("init", "cuDriverGetVersion", "int")
         processors = self._attribute(api.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
-        clock_khz = self._attribute(api.CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)
-        bus_bytes = self._attribute(api.CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8
-        self.info = DeviceInfo(
+        return DeviceInfo(
             backend=runtime.install.backend,
             id=device_id,
             name=self._text("cuDeviceGetName"),
@@ -107,11 +125,22 @@ class CudaDevice(Device):
             memory_bytes=self._memory()[1],
             runtime_version=f"CUDA {version // 1000}.{version % 1000 // 10}",
             lock_name=f"cuda-{self._text('cuDeviceGetPCIBusId')}",
-            peak_gbps=2 * clock_khz * bus_bytes / 1e6 or None,  # two transfers a cycle
+            runtime_library=runtime.file,
+            peak_gbps=self._peak_gbps(),
         )
 
-    def _attribute(self, attribute: int) -> int:
-        return int(self._result("init", "cuDeviceGetAttribute", "int", attribute, self._device))
+    def _peak_gbps(self) -> float | None:
+        clock_khz = self._attribute(self._api.CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)
+        bus_bits = self._attribute(self._api.CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)
+        if clock_khz is None or bus_bits is None:
+            return None
+        return 2 * clock_khz * bus_bits / 8 / 1e6  # two transfers a cycle
+
+    def _attribute(self, attribute: int) -> int | None:
+        """None where the driver does not tell."""
+        value = ffi.new("int*")
+        failed = self._api.cuDeviceGetAttribute(value, attribute, self._device)
+        return None if failed else int(value[0]) or None
 
     def _text(self, name: str) -> str:
         text = ffi.new("char[]", _TEXT_BYTES)
@@ -130,9 +159,11 @@ class CudaDevice(Device):
         return self._memory()[0]
 
     def allocate(self, size: int, pinned: bool = False) -> int:
-        if pinned:
-            return address_of(self._result("memory", "cuMemAllocHost_v2", "void*", size))
-        return int(self._result("memory", "cuMemAlloc_v2", "CUdeviceptr", size))
+        name, kind = ("cuMemAllocHost_v2", "void**") if pinned else ("cuMemAlloc_v2", "CUdeviceptr*")
+        result = ffi.new(kind)
+        if code := getattr(self._api, name)(result, size):
+            raise self.error("memory", f"{name} of {size} bytes", code)
+        return address_of(result[0])
 
     def free(self, address: int, pinned: bool = False) -> None:
         if pinned:
@@ -161,23 +192,14 @@ class CudaDevice(Device):
 
     def queue_delay(self, duration_us: float, stream: int) -> None:
         nanoseconds = ffi.new("uint64_t*", int(duration_us * 1000))
-        one_thread = (1, 1, 1, 1, 1, 1)
-        parameters = ffi.new("void*[]", [nanoseconds])
-        self._call(
-            "timing",
-            "cuLaunchKernel",
-            self._delay_kernel,
-            *one_thread,
-            0,
-            _stream(stream),
-            parameters,
-            ffi.NULL,
-        )
+        grid, block, shared_bytes = (1, 1, 1), (1, 1, 1), 0
+        launch = (*grid, *block, shared_bytes, _stream(stream))
+        self._call("timing", "cuLaunchKernel", self._delay_kernel, *launch, [nanoseconds], ffi.NULL)
 
     def create_stream(self) -> int:
-        return address_of(
-            self._result("init", "cuStreamCreate", "CUstream", self._api.CU_STREAM_NON_BLOCKING)
-        )
+        """Apart from the null stream, so that work which a launcher puts there shows as off_stream."""
+        flags = self._api.CU_STREAM_NON_BLOCKING
+        return address_of(self._result("init", "cuStreamCreate", "CUstream", flags))
 
     def destroy_stream(self, stream: int) -> None:
         self._call("cleanup", "cuStreamDestroy_v2", _stream(stream))
@@ -197,9 +219,8 @@ class CudaDevice(Device):
         return partial(self._api.cuEventRecord, _event(event), _stream(stream))
 
     def elapsed_us(self, start: int, stop: int) -> float:
-        return (
-            float(self._result("timing", "cuEventElapsedTime", "float", _event(start), _event(stop))) * 1000
-        )
+        milliseconds = self._result("timing", "cuEventElapsedTime", "float", _event(start), _event(stop))
+        return float(milliseconds) * 1000
 
     def close(self) -> None:
         self._call("cleanup", "cuDevicePrimaryCtxRelease_v2", self._device)

@@ -1,5 +1,7 @@
 """The C declarations of the CUDA driver API. A test holds them against the toolkit's cuda.h."""
 
+import re
+
 from cffi import FFI
 
 TYPES = """
@@ -54,6 +56,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int gridX, unsigned int gr
                         unsigned int blockX, unsigned int blockY, unsigned int blockZ,
                         unsigned int sharedBytes, CUstream stream, void** parameters, void** extra);
 """
+FUNCTION_NAMES = re.findall(r"(\w+)\(", FUNCTIONS)
 
 # One thread that watches the clock. It ends by itself, so a launcher that syncs cannot deadlock on it,
 # and it touches no memory, so the cache stays as it is. The driver compiles it.

@@ -9,13 +9,10 @@ from pathlib import Path
 
 from runner.bundle import native_dir
 from runner.device.cann import find_cann, read_tree
+from runner.device.driver import npu_nodes
 from runner.device.interface import Install
+from runner.device.operators import listed_vendors
 from runner.errors import BackendError
-
-
-def npu_nodes() -> list[Path]:
-    """The driver makes /dev/davinci<N> for each NPU. Tests name another folder."""
-    return sorted(Path(os.environ.get("RUNNER_DEVICE_FILES") or "/dev").glob("davinci[0-9]*"))
 
 
 def host_root() -> Path:
@@ -40,8 +37,7 @@ def discover(backend: str) -> Install:
 
 def _host(reason: str) -> Install:
     """hostacl is laid out like CANN. CANN's own vendor packages hold NPU code, so they stay out."""
-    vendors = [Path(each) for each in os.environ.get("HOSTACL_CUSTOM_OPP_PATH", "").split(":") if each]
-    install = read_tree("host", reason, host_root(), vendors)
+    install = read_tree("host", reason, host_root(), listed_vendors("HOSTACL_CUSTOM_OPP_PATH"))
     return replace(install, is_host=True, environment=_blas_environment())
 
 

@@ -45,6 +45,7 @@ class DeviceInfo:
     memory_bytes: int
     runtime_version: str
     lock_name: str  # equal for devices that disturb each other's timings
+    runtime_library: Path | None = None
     is_host: bool = False
     peak_gbps: float | None = None
     peak_fp16_tflops: float | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +19,8 @@ _ffi.cdef("""
 void* dlopen(const char*, int);
 void* dlsym(void*, const char*);
 const char* dlerror(void);
+typedef struct { const char* file; void* base; const char* symbol; void* address; } Dl_info;
+int dladdr(uintptr_t, Dl_info*);
 char* __cxa_demangle(const char*, char*, size_t*, int*);
 void free(void*);
 void _ZdaPv(void*);
@@ -69,7 +72,14 @@ def demangle(symbol: str) -> str:
 @dataclass(frozen=True)
 class Symbol:
     address: int
-    library: SharedLibrary
+    library: SharedLibrary  # the one that was asked
+
+    @property
+    def file(self) -> Path:
+        """Where the code is: the library that was asked, or one that it links to."""
+        place: Any = _ffi.new("Dl_info*")
+        found = _libc.dladdr(self.address, place)
+        return Path(os.fsdecode(_ffi.string(place.file))) if found else self.library.path
 
 
 class SharedLibrary:
@@ -101,21 +111,32 @@ class SharedLibrary:
     @cached_property
     def exports(self) -> dict[str, str]:
         """The demangled form of each exported function, by symbol."""
-        from elftools.common.exceptions import ELFError
-        from elftools.elf.elffile import ELFFile
+        return {name: demangle(name) for name in _read_sections(self.path, "SHT_DYNSYM", _functions)}
 
-        try:
-            with self.path.open("rb") as file:
-                tables: Any = ELFFile(file).iter_sections("SHT_DYNSYM")
-                names = [
-                    symbol.name
-                    for table in tables
-                    for symbol in table.iter_symbols()
-                    if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["type"] == "STT_FUNC"
-                ]
-        except (OSError, ELFError):
-            return {}
-        return {name: demangle(name) for name in names}
+
+def needed_libraries(path: Path) -> list[str]:
+    """The names that a library links to, read without loading it."""
+    return _read_sections(
+        path, "SHT_DYNAMIC", lambda table: (tag.needed for tag in table.iter_tags("DT_NEEDED"))
+    )
+
+
+def _functions(table: Any) -> Iterable[str]:
+    for symbol in table.iter_symbols():
+        if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["type"] == "STT_FUNC":
+            yield symbol.name
+
+
+def _read_sections(path: Path, kind: str, names_in: Callable[[Any], Iterable[str]]) -> list[str]:
+    """Empty for a damaged file, which the loader describes better."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
+    try:
+        with path.open("rb") as file:
+            return [name for section in ELFFile(file).iter_sections(kind) for name in names_in(section)]
+    except (OSError, ELFError):
+        return []
 
 
 _loaded: dict[Path, SharedLibrary] = {}
