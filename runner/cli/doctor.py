@@ -1,0 +1,159 @@
+"""`python -m runner doctor`: what was found of a backend, whether it adds, and what to do if not."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Console
+
+from runner.cli.checkup import Checkup, check_devices, tiny_add
+from runner.cli.table import print_wrapped
+from runner.device.cann import cann_version, find_root
+from runner.device.discovery import discover, host_root
+from runner.device.driver import driver_problems, driver_root, driver_version, npu_nodes
+from runner.device.interface import DeviceInfo, Install
+from runner.errors import BackendError, ConfigError, nearest
+from runner.results.text import figure_text, plural, printable
+
+Fact = tuple[str, str]  # a label and its text
+
+_KEYS = ("backend", "devices")
+_LABEL_WIDTH = 11
+_EXAMPLES = """\
+examples:
+  python -m runner doctor
+  python -m runner doctor backend=ascend devices=all
+
+Exit code: 0 if healthy, else 2.
+"""
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_intermixed_args(argv)
+    if options.host_root:
+        print(host_root())
+        return 0
+    console = Console(highlight=False)
+    healthy = True
+    for label, text in _examine(_checked(options.settings), console):
+        _print_fact(console, label, text)
+        healthy &= label != "problem"
+    console.print("Healthy." if healthy else "Not healthy.", style="green" if healthy else "bold red")
+    return 0 if healthy else BackendError.exit_code
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m runner doctor",
+        description="Say what was found of a backend, and check one tiny add on each device.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="backend and devices, as in a sweep")
+    parser.add_argument("--host-root", action="store_true", help="print only hostacl's folder")
+    parser.add_argument("-cd", "--config-dir", help=argparse.SUPPRESS)  # allowed before any command
+    return parser
+
+
+def _checked(settings: Sequence[str]) -> Sequence[str]:
+    for setting in settings:
+        key, equals, _ = setting.partition("=")
+        if key not in _KEYS or not equals:
+            raise ConfigError(
+                f"doctor takes backend=NAME and devices=[..], not '{setting}'. {nearest(key, _KEYS)}"
+            )
+    return settings
+
+
+def _print_fact(console: Console, label: str, text: str) -> None:
+    with console.capture() as wrapped:
+        print_wrapped(console, printable(text), indent=_LABEL_WIDTH)
+    console.out(label.ljust(_LABEL_WIDTH) + wrapped.get()[_LABEL_WIDTH:], end="")
+
+
+def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
+    """Files are blamed only once something has failed: a server may be laid out in a way of its own."""
+    job = tiny_add(overrides)
+    backend = job.settings.backend
+    wants_npu = backend == "ascend" or (backend == "auto" and bool(npu_nodes()))
+    try:
+        install = discover(backend)
+    except BackendError as error:
+        yield "problem", str(error)
+        opened = False
+    else:
+        yield from _install_facts(install, backend)
+        opened = True
+        for checkup in check_devices(install, job, lambda text: _print_fact(console, "note", text)):
+            yield from _checkup_facts(checkup, install)
+            opened &= checkup.info is not None
+    if wants_npu and not opened:
+        yield from (("problem", problem) for problem in driver_problems())
+
+
+def _install_facts(install: Install, requested: str) -> Iterator[Fact]:
+    yield "backend", f"{install.backend} ({install.reason})"
+    if install.root is None:
+        return
+    if install.is_host:
+        yield "hostacl", str(install.root)
+    else:
+        yield "CANN", f"{cann_version(install.root) or 'unknown version'} in {install.root}"
+        yield (
+            "driver",
+            f"{version} in {driver_root()}" if (version := driver_version()) else "unknown version",
+        )
+        yield "NPU files", " ".join(map(str, npu_nodes())) or "none"
+    yield "operators", " ".join(path.name for path in install.operators) or "none"
+    yield "vendors", "\n".join(map(str, install.vendors)) or "none"
+    yield "headers", "\n".join(_shortened(path, install) for path in install.includes) or "none"
+    yield from (("note", note) for note in install.notes)
+    if install.is_host and requested == "auto":
+        with suppress(BackendError):
+            yield "note", f"CANN is in {find_root()}. If you expect an NPU, run doctor backend=ascend."
+
+
+def _shortened(path: Path | None, install: Install) -> str:
+    """The install's root is printed once, and left out of the paths below it."""
+    for root in (install.root, install.root.resolve()) if install.root else ():
+        if path is not None and path.is_relative_to(root):
+            return str(path.relative_to(root))
+    return str(path)
+
+
+def _checkup_facts(checkup: Checkup, install: Install) -> Iterator[Fact]:
+    if (info := checkup.info) is not None:
+        yield f"device {info.id}", f"{info.name} (one of {info.count})"
+        yield "  runtime", f"{info.runtime_version} in {_shortened(info.runtime_library, install)}"
+        yield "  cores", _cores(info)
+        cache = f", {info.cache_bytes / 2**20:g} MiB of cache" if info.cache_bytes else ""
+        yield "  memory", f"{info.memory_bytes / 2**30:.1f} GiB{cache}"
+        yield "  peaks", _peaks(info, checkup)
+    if checkup.add:
+        yield "  add", checkup.add
+    if checkup.problem:
+        yield "problem", checkup.problem
+
+
+def _cores(info: DeviceInfo) -> str:
+    if info.cube_cores is None:
+        return "unknown"
+    if info.backend == "ascend":
+        return f"{info.cube_cores} AI cores, {plural(info.vector_cores or 0, 'vector core')}"
+    return plural(info.cube_cores, "thread" if info.is_host else "multiprocessor")
+
+
+def _peaks(info: DeviceInfo, checkup: Checkup) -> str:
+    gbps, tflops = checkup.peaks if info.is_host else (info.peak_gbps, info.peak_fp16_tflops)
+    return ", ".join(
+        [
+            f"{figure_text(gbps)} GB/s" if gbps else "GB/s unknown (set peaks.gbps)",
+            f"{figure_text(tflops)} {'fp32' if info.is_host else 'fp16'} TFLOPS"
+            if tflops
+            else "TFLOPS unknown (set peaks.tflops)",
+            *(["measured on this CPU"] if info.is_host and gbps else []),
+        ]
+    )
