@@ -16,7 +16,7 @@ constexpr char kSoname[] = "libscipy_openblas.so";
 constexpr char kBesideRunner[] = "/../../../../scipy_openblas32/lib/";
 
 // The values of CBLAS_ORDER and CBLAS_TRANSPOSE.
-constexpr int kRowMajor = 101;
+constexpr int kColumnMajor = 102;
 constexpr int kNoTranspose = 111;
 constexpr int kTranspose = 112;
 
@@ -109,8 +109,10 @@ const char* unavailable() noexcept { return library().sgemm ? nullptr : library(
 void sgemm(Transpose transpose_a, Transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
            const float* a, int64_t lda, const float* b, int64_t ldb, float beta, float* c,
            int64_t ldc) noexcept {
-  library().sgemm(kRowMajor, flag(transpose_a), flag(transpose_b), int(m), int(n), int(k), alpha, a, int(lda),
-                  b, int(ldb), beta, c, int(ldc));
+  // The transposed product in column-major order is the same thing. It avoids OpenBLAS's row-major
+  // shortcut for Arm CPUs with SME, which is an empty stub in the aarch64 wheel and computes nothing.
+  library().sgemm(kColumnMajor, flag(transpose_b), flag(transpose_a), int(n), int(m), int(k), alpha, b,
+                  int(ldb), a, int(lda), beta, c, int(ldc));
 }
 
 }  // namespace blas

@@ -13,6 +13,13 @@ using Values = std::vector<double>;
 
 constexpr aclDataType kFloatTypes[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
 
+// Outputs large enough to be streamed take ThreadSanitizer a minute, and it cannot see such stores.
+#ifdef __SANITIZE_THREAD__
+constexpr bool kTestsStreaming = false;
+#else
+constexpr bool kTestsStreaming = true;
+#endif
+
 enum class Layout {
   contiguous,
   shifted,     // contiguous from an offset, so that no vector is aligned

@@ -54,7 +54,8 @@ TEST(add_and_mul_broadcast_in_every_layout) {
 }
 
 TEST(outputs_larger_than_the_cache_are_streamed_correctly) {
-  check_add_and_mul(ACL_FLOAT, Layout::shifted, {2100, 1001}, {1001}, {2100, 1001});
+  const Shape shape{kTestsStreaming ? 2100 : 100, 1001};
+  check_add_and_mul(ACL_FLOAT, Layout::shifted, shape, {1001}, shape);
 }
 
 TEST(dtypes_are_promoted) {

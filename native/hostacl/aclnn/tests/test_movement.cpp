@@ -84,7 +84,7 @@ TEST(copies_transpose_and_stream) {
     CHECK_VALUES(out.read(), values);
   };
   check({3, 170, 150}, Layout::transposed);
-  check({2100001}, Layout::contiguous);
+  if (kTestsStreaming) check({2100001}, Layout::contiguous);
 }
 
 TEST(cat_joins_promotes_and_skips_empty_tensors) {

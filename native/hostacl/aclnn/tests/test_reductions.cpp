@@ -145,8 +145,9 @@ TEST(norms_match_their_formula) {
       check_norms(dtype, layout, {0, 8}, 1);
     }
   }
-  check_norms(ACL_BF16, Layout::shifted, {100, 1001}, 1);       // several blocks
-  check_norms(ACL_FLOAT, Layout::contiguous, {2049, 1024}, 1);  // streamed
+  check_norms(ACL_BF16, Layout::shifted, {100, 1001}, 1);  // several blocks
+  if (!kTestsStreaming) return;
+  check_norms(ACL_FLOAT, Layout::contiguous, {2049, 1024}, 1);
   check_norms(ACL_BF16, Layout::contiguous, {4097, 1024}, 1);
 }
 
