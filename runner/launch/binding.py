@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from runner.errors import nearest
-from runner.launch.declarations import Declarations
-from runner.launch.prototype import Parameter
-from runner.launch.values import STREAM_TYPES, Converter
+from runner.launch.declarations import STREAM_TYPES, Declarations
+from runner.launch.prototype import Parameter, Prototype
+from runner.launch.values import Converter
 from runner.spec.expressions import NotYetKnownError, Scope
 from runner.spec.origins import BadKeyError
 from runner.spec.tensors import Tensor
@@ -23,7 +23,7 @@ class Callee:
     """A step's function, and the parameters that the config must fill."""
 
     key: str
-    name: str
+    prototype: Prototype
     parameters: tuple[Parameter, ...]
     pointer_type: Any  # of the function, or of its phase 1
     declarations: Declarations
@@ -43,7 +43,7 @@ def bind(callee: Callee, scope: Scope, address: Callable[[Tensor], int]) -> Argu
     if callee.args is not None and len(callee.args) != len(parameters):
         raise BadKeyError(
             f"{callee.key}.args",
-            f"gives {len(callee.args)} arguments, but {callee.name} takes {len(parameters)}: "
+            f"gives {len(callee.args)} arguments, but {callee.prototype.name} takes {len(parameters)}: "
             f"({', '.join(map(str, parameters))}). Give one for each.",
         )
     tensors: list[Tensor] = []
@@ -67,7 +67,7 @@ def bind(callee: Callee, scope: Scope, address: Callable[[Tensor], int]) -> Argu
             continue
         except ValueError as error:
             key = f"{callee.key}.call" if callee.args is None else f"{callee.key}.args.{index}"
-            raise BadKeyError(key, f"for `{parameter}` of {callee.name}: {error}") from None
+            raise BadKeyError(key, f"for `{parameter}` of {callee.prototype.name}: {error}") from None
     return Arguments(values, tensors, converter)
 
 

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-import re
-import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from cffi import FFI, CDefError, FFIError
 
 from runner.device import acl_api
-from runner.launch.prototype import TYPE_WORDS, Prototype, match_prototype
-from runner.launch.source import CONDITIONAL, Statement, split_top_level, statements
-from runner.spec.expressions import Scope
+from runner.launch.catalog import Catalog
+from runner.launch.prototype import TYPE_WORDS, Prototype
+from runner.launch.records import Field, Record
 
-# Types from headers that are not at hand. A half in a floating-point register is the low bits of a float.
+STREAM_TYPES = ("aclrtStream", "cudaStream_t", "CUstream", "rtStream_t")
+# 16-bit floats and their dtypes. In memory each is a struct of its own, named <type>_bits.
+HALVES = {
+    **dict.fromkeys(("aclFloat16", "_Float16", "__fp16", "half", "__half", "float16_t", "fp16_t"), "fp16"),
+    **dict.fromkeys(("bfloat16_t", "bfloat16", "__nv_bfloat16", "__bf16"), "bf16"),
+}
+# Types from headers that are not at hand.
 _STAND_INS = {
+    **dict.fromkeys(STREAM_TYPES, "void*"),
     "GM_ADDR": "uint8_t*",
-    "cudaStream_t": "void*",
-    "CUstream": "void*",
-    "rtStream_t": "void*",
     "CUdeviceptr": "uint64_t",
     "cudaError_t": "int",
     "rtError_t": "int",
-    "_Float16": "float",
-    "__fp16": "float",
 }
-_UNCLEAR_HALVES = ("half", "__half", "float16_t", "bfloat16_t", "bfloat16", "__nv_bfloat16", "fp16_t")
-_RECORD = re.compile(
-    r"(typedef )?(struct|class|union|enum(?: class| struct)?) ?(\w*) ?(?:: ?([\w ]+?))? ?\{(.*)\} ?(.*)"
-)
-_ALIAS = re.compile(r"typedef (?P<type>[\w *]+?) ?\b(?P<name>\w+)|using (?P<new>\w+) ?= ?(?P<old>[\w *]+)")
-_CONSTANT = re.compile(r"#define (\w+) (.+)|(?:constexpr )?[\w ]+? (\w+) ?= ?([^{}]+)")
-_CFFI_ERRORS = (CDefError, FFIError, NotImplementedError, TypeError)
+_NOT_PASSED = ("long double", "wchar_t", "char16_t", "char32_t")
+_CFFI_ERRORS = (CDefError, FFIError, NotImplementedError, TypeError, OverflowError)
+
+
+def half_name(ctype: Any) -> str | None:
+    """The 16-bit float that a cffi type stands for."""
+    name = str(ctype.cname).removesuffix("_bits")
+    return name if name in HALVES else None
 
 
 class Declarations:
@@ -44,173 +44,139 @@ class Declarations:
         """Where two sources declare one name, the earlier wins."""
         self.ffi = FFI()
         self.ffi.include(acl_api.ffi)
-        self.functions: dict[str, Prototype] = {}
-        self._numbers: dict[str, Any] = {}
-        self._pending: dict[str, list[Statement]] = {}
-        self._defined = set(acl_api.ffi.list_types()[0])
+        self._catalog = Catalog(sources)
+        self.functions = self._catalog.functions
+        self._own_names = {*acl_api.ffi.list_types()[0], *_STAND_INS, *HALVES}
         self._types: dict[str, Any] = {}
-        for source in sources:
-            found: dict[str, list[Statement]] = {}
-            for statement in statements(source):
-                self._index(statement, found)
-            self._pending = found | self._pending
+        self._records: dict[str, Any] = {}  # a cffi type, or the reason why there is none
 
-    def _index(self, statement: Statement, types: dict[str, list[Statement]]) -> None:
-        text = statement.text
-        if record := _RECORD.fullmatch(text):
-            for name in _record_names(record):
-                types.setdefault(name, []).append(statement)
-            if record[2].startswith("enum"):
-                self._add_enumerators(record[5])
-        elif alias := _ALIAS.fullmatch(text):
-            name = alias["name"] or alias["new"]
-            if not re.fullmatch(rf"struct {name}", alias["type"] or ""):
-                types.setdefault(name, []).append(statement)
-        elif prototype := match_prototype(text):
-            self.functions.setdefault(prototype.name, prototype)
-        elif constant := _CONSTANT.fullmatch(text):
-            with suppress(ValueError):
-                self._numbers.setdefault(
-                    constant[1] or constant[3], self._integer(constant[2] or constant[4])
-                )
-
-    def _integer(self, text: str) -> int:
-        plain = re.sub(r"\b(0[xX][0-9a-fA-F]+|\d+)[uUlL]+\b", r"\1", text).replace("/", "//")
-        value = Scope(self._numbers).evaluate(plain)
-        if not isinstance(value, int):
-            raise ValueError(f"'{text}' is not an integer.")
-        return value
-
-    def _add_enumerators(self, body: str) -> None:
-        value = -1
-        with suppress(ValueError):
-            for entry in filter(None, map(str.strip, body.split(","))):
-                name, _, given = entry.partition("=")
-                value = self._integer(given) if given else value + 1
-                self._numbers.setdefault(name.strip(), value)
+    def function(self, name: str) -> Prototype:
+        first, *others = self.functions[name]
+        if others:
+            listed = "".join(f"\n  {each}" for each in self.functions[name])
+            raise ValueError(f"{name} is declared in several ways. Paste the right prototype:{listed}")
+        return first
 
     @cached_property
     def constants(self) -> dict[str, int]:
-        """Enumerators and integer macros, which `args` may name."""
+        """Enumerators, integer constants and macros, which `args` may name."""
         own = [acl_api.enumerators(enum) for enum in ("aclFormat", "aclrtMemcpyKind", "HcclReduceOp")]
-        return {name: value for values in (*own, self._numbers) for name, value in values.items()}
+        return {name: value for values in (*own, self._catalog.numbers) for name, value in values.items()}
+
+    def resolve(self, spelling: str) -> str:
+        """Follows aliases, as far as a name that the runner knows."""
+        seen = set()
+        while (base := spelling.rstrip("*")) not in seen:
+            seen.add(base)
+            meanings = [] if base in self._own_names else self._catalog.types.get(base, [])
+            if len(meanings) == 1 and isinstance(meanings[0], str):
+                spelling = meanings[0] + spelling[len(base) :]
+        return spelling
+
+    def record(self, spelling: str) -> Record | None:
+        """The sources' own struct, union or enum of that name."""
+        name = self.resolve(spelling)
+        meanings = [] if name in self._own_names else self._catalog.types.get(name, [])
+        return meanings[0] if len(meanings) == 1 and isinstance(meanings[0], Record) else None
 
     def ctype(self, spelling: str) -> Any:
-        """Raises ValueError for a type that cannot be passed. An unknown pointer is a void pointer."""
+        """The type as it lies in memory. Raises ValueError, but a pointer to what is not known is void*."""
         if spelling not in self._types:
-            base = spelling.rstrip("* ")
-            if "<" in spelling or "(" in spelling or spelling == "...":
+            resolved = self.resolve(spelling)
+            base = resolved.rstrip("*")
+            stars = resolved[len(base) :]
+            if "<" in base or "(" in base or base == "...":
                 raise ValueError(
-                    f"'{spelling}' cannot be passed from C. Wrap the launcher in a plain C function."
+                    f"'{base}' cannot be passed from C. Wrap the launcher in a plain C function."
                 )
-            self._types[spelling] = self._lookup(base, spelling[len(base) :])
+            try:
+                named = self._named(base)
+            except ValueError:
+                if not stars:
+                    raise
+                named = self.ffi.typeof("void")
+            self._types[spelling] = self.ffi.typeof(self.ffi.getctype(named, stars)) if stars else named
         return self._types[spelling]
 
-    def _lookup(self, base: str, stars: str) -> Any:
+    def is_known(self, spelling: str) -> bool:
         try:
-            self._define(base)
-            return self.ffi.typeof(
-                f"{_STAND_INS.get(base, base) if base not in self._defined else base}{stars}"
-            )
-        except (ValueError, *_CFFI_ERRORS) as error:
-            if stars:
-                return self.ffi.typeof(f"void{stars}")
-            if base in _UNCLEAR_HALVES:
-                raise ValueError(
-                    f"'{base}' by value is refused: compilers pass it in an integer register or in a "
-                    "floating-point one, and the prototype does not tell which. Write aclFloat16 if it is "
-                    "a struct of 16 bits, _Float16 if it is the compiler's own type, or take a float."
-                ) from None
-            if isinstance(error, ValueError):
-                raise
-            raise ValueError(
-                f"the type '{base}' is not known. Declare it under `types`, or name a `header`."
-            ) from None
+            self.ctype(spelling)
+        except ValueError:
+            return False
+        return True
 
-    def _define(self, name: str) -> None:
-        if name in self._defined or name not in self._pending:
-            return
-        statement, *others = self._pending[name]
-        if CONDITIONAL in statement.text or any(other != statement for other in others):
-            raise ValueError(f"'{name}' depends on #if. Declare it under `types` as your build sees it.")
-        if statement.aligned:
-            raise ValueError(f"'{name}' sets its alignment. Declare it under `types` with explicit padding.")
-        record = _RECORD.fullmatch(statement.text)
-        names = _record_names(record) if record else [name]
-        self._defined.update(names)
+    def define(self, name: str, text: str, pack: int | None = None) -> Any:
+        """A struct or a union of that name, whose `text` is given to cffi once."""
+        if name not in self.ffi.list_types()[0]:
+            self.ffi.cdef(f"typedef {text} {name};", pack=pack)
+        return self.ffi.typeof(name)
+
+    def _named(self, name: str) -> Any:
+        if name in HALVES:
+            return self.define(f"{name}_bits", "struct { uint16_t bits; }")
+        if record := self.record(name):
+            return self._record_type(record)
+        if name not in self._own_names and len(self._catalog.types.get(name, [])) > 1:
+            raise _unclear(name, "it is declared in several ways")
+        if self._catalog.doubtful_macro(name) and name not in self._own_names:
+            raise _unclear(name, "it depends on an #if")
         try:
-            text = self._record_text(record, names) if record else self._alias_text(statement.text)
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                self.ffi.cdef(text, pack=statement.pack)
-        except (ValueError, *_CFFI_ERRORS) as error:
-            self._defined.difference_update(names)
-            raise ValueError(
-                f"'{name}' is not plain C ({error}). Declare a C twin of it under `types`."
-            ) from None
+            if name.isidentifier() or TYPE_WORDS.issuperset(name.split() or [""]):
+                ctype = self.ffi.typeof(_STAND_INS.get(name, name))
+                if ctype.cname not in _NOT_PASSED and "omplex" not in name and "__int128" not in name:
+                    return ctype
+        except _CFFI_ERRORS:
+            pass
+        raise ValueError(f"the type '{name}' is not known. Declare it under `types`, or name a `header`.")
 
-    def _spell(self, spelling: str) -> str:
-        return str(self.ffi.getctype(self.ctype(spelling)))
+    def _record_type(self, record: Record) -> Any:
+        name = record.names[0]
+        if name not in self._records:
+            self._records[name] = "it contains itself"
+            try:
+                self._records[name] = self._build(record)
+            except (ValueError, *_CFFI_ERRORS) as error:
+                self._records[name] = str(error).partition(". ")[0]
+        if isinstance(self._records[name], str):
+            raise _unclear(name, self._records[name])
+        return self._records[name]
 
-    def _alias_text(self, text: str) -> str:
-        alias: Any = _ALIAS.fullmatch(text)
-        old = re.sub(r"\b(?:struct|enum|union) ", "", alias["type"] or alias["old"])
-        return f"typedef {self._spell(old)} {alias['name'] or alias['new']};"
+    def _build(self, record: Record) -> Any:
+        if record.flaw:
+            raise ValueError(record.flaw)
+        if macro := self._catalog.doubtful_macro(" ".join([*record.names, record.body])):
+            raise ValueError(f"'{macro}' depends on an #if")
+        if record.kind == "enum":
+            return self.ctype(record.base or _enum_base(self._catalog.enum_values(record)))
+        if record.pack and any(each.bits for each in record.fields):
+            raise ValueError("it packs bit fields")
+        members = " ".join(map(self._field_text, record.fields))
+        ctype = self.define(record.names[0], f"{record.kind} {{ {members} }}", record.pack)
+        if self.ffi.alignof(ctype) < record.alignment:
+            raise ValueError(f"it is aligned to {record.alignment} bytes, more than its fields are")
+        return ctype
 
-    def _record_text(self, record: re.Match[str], names: list[str]) -> str:
-        kind, base, body = record[2], record[4], record[5]
-        if kind.startswith("enum"):
-            return f"typedef {self._spell(base or 'int')} {', '.join(names)};"
-        if base or re.search(r"\bvirtual\b|\b(?:struct|union)\b[\w ]*\{", body):
-            raise ValueError("it has a base class, a virtual function or a nested definition")
-        members = [self._field_text(each.text) for each in statements(body)]
-        return f"typedef {'union' if kind == 'union' else 'struct'} {{ {' '.join(members)} }} {', '.join(names)};"
-
-    def _field_text(self, text: str) -> str:
-        """One line of fields without initialisers; nothing for a method or a class constant."""
-        parts = [re.sub(r" ?(?:=.*|\{.*\})$", "", part) for part in split_top_level(text)]
-        if not text or text.startswith(("constexpr", "using")) or re.match(r"[^[]*\((?!\*)", parts[0]):
-            return ""
-        first = re.fullmatch(r"(?:struct |enum )?(.*?)(?<=[ *])([ *]*\w+ ?(?:\[.*\]|: ?\d+)?)", parts[0])
-        if first is None:
-            raise ValueError(f"the field '{text}' cannot be read")
-        base = first[1].rstrip("* ")
-        lines = []
-        for declarator in (first[1][len(base) :] + first[2], *parts[1:]):
-            rest = re.sub(
-                r"\[([^\]]+)\]", lambda size: f"[{self._integer(size[1])}]", declarator.lstrip("* ")
-            )
-            stars = declarator.count("*", 0, declarator.find(rest[0]))
-            lines.append(f"{self._spell(base + '*' * stars)} {rest};")
-        return " ".join(lines)
-
-    def function_type(self, prototype: Prototype, returns: str | None = None) -> Any:
-        """The type of a pointer to the function."""
-        spelled = ", ".join(self._spell(each.type) for each in prototype.parameters)
-        return self.ffi.typeof(f"{returns or self._return_type(prototype)}(*)({spelled or 'void'})")
-
-    def launcher_type(self, prototype: Prototype) -> Any:
-        """Likewise, for a function whose result is a status or is of no interest."""
-        result = self.function_type(prototype).result
-        if result.kind in ("struct", "union") or result.cname in ("_Bool", "char"):
-            raise ValueError(
-                f"{prototype.name} returns {prototype.returns}, which is no status. Return void or int."
-            )
-        ignored = result.kind == "pointer" or result.cname in ("float", "double")
-        return self.function_type(prototype, "void" if ignored else None)
-
-    def _return_type(self, prototype: Prototype) -> str:
-        """Export macros stand before the type, or between it and the name."""
-        words = re.findall(r"\w+", prototype.returns)
-        if "__global__" in words:
-            raise ValueError(
-                f"{prototype.name} is a kernel. Name the host function that launches it with <<<>>>."
-            )
-        plain = [word for word in words if word in TYPE_WORDS]
-        named = [word for word in words if not word.isupper()] or words
-        return self._spell((" ".join(plain) or named[-1]) + "*" * prototype.returns.count("*"))
+    def _field_text(self, field: Field) -> str:
+        sizes = [self._catalog.integer(size) for size in field.sizes]
+        if min(sizes, default=1) < 1:
+            raise ValueError(f"the array '{field.name}' has no size")
+        declarator = field.name + "".join(f"[{size}]" for size in sizes)
+        bits = f" : {self._catalog.integer(field.bits)}" if field.bits else ""
+        return f"{self.ffi.getctype(self.ctype(field.type), declarator)}{bits};"
 
 
-def _record_names(record: re.Match[str]) -> list[str]:
-    aliases = re.findall(r"(?<![*\w])\w+", record[6]) if record[1] else []
-    return list(dict.fromkeys(filter(None, [*aliases, record[3]])))
+def _enum_base(values: list[int | None]) -> str:
+    """The type that compilers give an enum that states none."""
+    known = [value for value in values if value is not None]
+    if len(known) < len(values):
+        raise ValueError("the value of an enumerator is not known")
+    signed = min(known, default=0) < 0
+    bits = max(((~value if value < 0 else value).bit_length() + signed for value in known), default=0)
+    return f"{'' if signed else 'u'}int{32 if bits <= 32 else 64}_t"
+
+
+def _unclear(name: str, reason: str) -> ValueError:
+    return ValueError(
+        f"the layout of '{name}' cannot be told: {reason}. Under `types`, #define what your build defines, "
+        "or declare a plain C twin of it."
+    )

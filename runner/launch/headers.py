@@ -8,24 +8,33 @@ from functools import cache
 from pathlib import Path
 
 from runner.errors import nearest
-from runner.launch.source import strip_comments
+from runner.launch.preprocess import strip_comments
 from runner.spec.text import read_text
 
-_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
+_KEPT_INCLUDE = re.compile(r"#include <<(.+)>>")  # a form that stripping comments and literals leaves alone
 _CALLED = re.compile(r"\b((?:acl|Hccl)\w+)\s*\(")
 _SUBFOLDERS = ("", "aclnnop", "aclnnop/level2", "acl", "hccl")
 
 
-def read_headers(path: Path) -> list[str]:
-    """The header's text, then that of the headers beside it that it includes."""
-    texts: dict[Path, str] = {}
-    waiting = [path]
-    while waiting:
-        header = waiting.pop(0).resolve()
-        if header not in texts and header.is_file():
-            texts[header] = read_text(header)
-            waiting += [header.parent / name for name in _INCLUDE.findall(texts[header])]
-    return list(texts.values())
+def read_header(path: Path) -> str:
+    """The header's text, with each header beside it that it includes put in place once."""
+    seen: set[Path] = set()
+
+    def read(header: Path) -> str:
+        if header.resolve() in seen or not header.is_file():
+            return ""
+        seen.add(header.resolve())
+        text = strip_comments(_INCLUDE.sub(r"#include <<\1>>", read_text(header)))
+        return _KEPT_INCLUDE.sub(lambda include: read(_locate(include[1], header)), text)
+
+    return read(path)
+
+
+def _locate(name: str, includer: Path) -> Path:
+    """Headers in include/x/ name their neighbours as "y.h" or as "x/y.h"."""
+    beside = includer.parent / name
+    return beside if beside.is_file() or "/" not in name else includer.resolve().parent.parent / name
 
 
 def find_header(function: str, includes: tuple[Path, ...]) -> Path | None:

@@ -15,9 +15,10 @@ from runner.device.interface import Install, Runtime
 from runner.device.library import SharedLibrary, Symbol, load_library
 from runner.errors import CaseError, SkippedError, UnsupportedError, nearest
 from runner.launch.binding import Callee
-from runner.launch.declarations import Declarations
-from runner.launch.headers import find_header, nearest_op, read_headers
-from runner.launch.prototype import Prototype, parse_prototype
+from runner.launch.declarations import HALVES, Declarations
+from runner.launch.headers import find_header, nearest_op, read_header
+from runner.launch.prototype import Prototype, parse_prototype, plain_type
+from runner.launch.signature import function_type, launcher_type
 from runner.launch.symbols import find_launcher
 from runner.spec.cases import Job
 from runner.spec.model import StepSpec, impl_steps, prepare_steps
@@ -31,6 +32,12 @@ _parse = lru_cache(maxsize=1024)(parse_prototype)
 @cache
 def _declarations(types: str | None, header_texts: tuple[str, ...]) -> Declarations:
     return Declarations([types or "", *header_texts])
+
+
+@cache
+def _own_header(path: Path) -> tuple[str, ...]:
+    """A backend's headers do not change while it is in use."""
+    return (read_header(path),)
 
 
 class Step:
@@ -59,22 +66,22 @@ class Step:
     @cached_property
     def callee(self) -> Callee:
         """Needs headers only. Raises CaseError if the backend does not declare one of its own functions."""
-        prototype, declarations = self._declaration()
-        parameters = prototype.parameters
         with at_key(f"{self._key}.call"):
+            prototype, declarations = self._declaration()
+            parameters = prototype.parameters
             if self.two_phase and [each.type for each in parameters[-2:]] != ["uint64_t*", "aclOpExecutor**"]:
                 raise ValueError(
                     f"{prototype.name} must end in uint64_t* and aclOpExecutor**. Paste it whole."
                 )
-            pointer_type = declarations.launcher_type(prototype)
+            pointer_type = launcher_type(declarations, prototype)
         given = parameters[:-2] if self.two_phase else parameters
-        return Callee(self._key, prototype.name, given, pointer_type, declarations, self._args)
+        return Callee(self._key, prototype, given, pointer_type, declarations, self._args)
 
     def _declaration(self) -> tuple[Prototype, Declarations]:
         program, wanted = self._program, self.name + PHASE_ONE * self.two_phase
         declarations = program.declarations
         if self._pasted or wanted in declarations.functions:
-            return self._pasted or declarations.functions[wanted], declarations
+            return self._pasted or declarations.function(wanted), declarations
         if not self._built_in:
             hint = (
                 nearest(wanted, declarations.functions) if declarations.functions else "Or name its `header`."
@@ -82,11 +89,11 @@ class Step:
             raise BadKeyError(f"{self._key}.call", f"'{wanted}' is not declared. Paste its prototype. {hint}")
         header = find_header(wanted, program.install.includes)
         if header is not None:
-            declarations = _declarations(program.spec.types, tuple(read_headers(header)[:1]))
+            declarations = _declarations(program.spec.types, _own_header(header))
         if wanted not in declarations.functions:
             folders = ", ".join(map(str, program.install.includes))
             raise CaseError("header", f"No header in {folders} declares {wanted}. Name one in `header`.")
-        return declarations.functions[wanted], declarations
+        return declarations.function(wanted), declarations
 
     def link(self, runtime: Runtime) -> tuple[Symbol, ...]:
         """The function, or an aclnn op's two phases."""
@@ -107,7 +114,8 @@ class Step:
         library = self._program.library()
         if library is None:
             return runtime.find(self.name)
-        return find_launcher(library, self._symbol or self.name, len(self.callee.parameters))
+        callee = self.callee
+        return find_launcher(library, self._symbol or self.name, callee.prototype, callee.declarations)
 
 
 class Program:
@@ -137,7 +145,7 @@ class Program:
                 if found is None:
                     raise
                 path = found
-        return tuple(read_headers(path))
+        return (read_header(path),)
 
     @cached_property
     def declarations(self) -> Declarations:
@@ -194,12 +202,19 @@ class HostFunctions:
         declarations, library = self._program.declarations, self._program.library()
         if library is None or name not in declarations.functions:
             raise AttributeError(f"'{name}' needs a `library`, and a declaration in `types` or `header`.")
-        prototype = declarations.functions[name]
-        symbol = find_launcher(library, name, len(prototype.parameters))
-        return declarations.ffi.cast(declarations.function_type(prototype), symbol.address)
+        prototype = declarations.function(name)
+        if any(declarations.resolve(each.type) in HALVES for each in prototype.parameters):
+            raise ValueError(f"{name} takes a half by value, which `lib` cannot convert. Take a float.")
+        symbol = find_launcher(library, name, prototype, declarations)
+        return declarations.ffi.cast(function_type(declarations, prototype), symbol.address)
 
     def new(self, ctype: str, content: Any = None) -> Any:
         """Host memory of a C type, such as 'Tiling*' or 'int64_t[]'."""
         declarations = self._program.declarations
-        declarations.ctype(re.split(r"[*\[]", ctype)[0].strip())
-        return declarations.ffi.new(ctype, content)
+        base, suffix = re.findall(r"^([^*\[]*)(.*)", ctype)[0]
+        spelled = declarations.ffi.getctype(declarations.ctype(plain_type(base)), suffix)
+        return declarations.ffi.new(spelled, content)
+
+    def to_bytes(self, memory: Any) -> bytes:
+        """The content of what `new` made, as the `value` of a tensor."""
+        return bytes(self._program.declarations.ffi.buffer(memory))

@@ -13,18 +13,19 @@ import numpy as np
 from runner.device import acl_api
 from runner.dtypes import DTYPES, DType, find_dtype, parse_dtype
 from runner.errors import nearest
-from runner.launch.declarations import Declarations
+from runner.launch.declarations import HALVES, STREAM_TYPES, Declarations, half_name
 from runner.launch.descriptors import Array, Descriptor, Members, Scalar, View
 from runner.launch.prototype import Parameter
+from runner.launch.signature import passed_type
 from runner.spec.expressions import number, whole_number
 from runner.spec.tensors import Tensor
 from runner.tensors.fill import constant
 
-STREAM_TYPES = ("aclrtStream", "cudaStream_t", "CUstream", "rtStream_t")
 _ADDRESS_TYPES = ("uintptr_t", "intptr_t", "CUdeviceptr")
 _ARRAYS = {"aclIntArray": "int64_t", "aclFloatArray": "float", "aclBoolArray": "bool"}
 _FORMATS = {"nd": "ACL_FORMAT_ND", "nz": "ACL_FORMAT_FRACTAL_NZ"}
 _FLOAT_POINTERS = {"float": "fp32", "double": "fp64"}
+_SCALAR_DTYPES: dict[type, str] = {bool: "bool", int: "int64"}
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
@@ -54,23 +55,31 @@ class Converter:
 
     def argument(self, value: Any, parameter: Parameter) -> Any:
         """A cffi value, or a Descriptor that the launch creates."""
-        ctype = self._declarations.ctype(parameter.type)
-        if parameter.type in STREAM_TYPES and not isinstance(value, Handle | None):
-            raise ValueError(f"{value!r} is not a stream. Check the order of `args`.")
-        if parameter.type in _ADDRESS_TYPES and isinstance(value, Tensor):
+        name = self._declarations.resolve(parameter.type)
+        self._check_meaning(value, parameter, name)
+        ctype, carrier = self._declarations.ctype(name), passed_type(self._declarations, name)
+        if name in _ADDRESS_TYPES and isinstance(value, Tensor):
             return self._address(value)
-        if parameter.type in ("aclFloat16", "_Float16", "__fp16"):
-            bits = constant(number(value), (), DTYPES["fp16"]).tobytes()
-            return (
-                struct.unpack("<H", bits)[0]
-                if ctype.cname != "float"
-                else struct.unpack("<f", bits + b"\0\0")[0]
-            )
-        if isinstance(value, Mapping) and ctype.cname == "void *":
-            self._declarations.ctype(parameter.type.rstrip("*"))  # tells why the struct is not known
-        if ctype.kind == "struct" and not isinstance(value, self._ffi.CData):
-            return self._new(self._ffi.getctype(ctype, "*"), self._convert(value, ctype))[0]
-        return self._convert(value, ctype)
+        if name in HALVES:
+            bits = _half_bits(value, name)
+            return struct.unpack("<f", struct.pack("<I", bits))[0] if carrier.cname == "float" else bits
+        if parameter.reference and not isinstance(value, Mapping | self._ffi.CData):
+            value = [value]
+        converted = self._convert(value, ctype)
+        if ctype.kind not in ("struct", "union"):
+            return converted
+        memory = self._new(self._ffi.getctype(ctype, "*"), converted)
+        return self._ffi.cast(self._ffi.getctype(carrier, "*"), memory)[0]
+
+    def _check_meaning(self, value: Any, parameter: Parameter, name: str) -> None:
+        """Refuses what C's types would let through."""
+        is_stream = name in STREAM_TYPES or (name, parameter.name) == ("void*", "stream")
+        if is_stream and not isinstance(value, Handle | None):
+            raise ValueError(f"{value!r} is not a stream. Check the order of `args`.")
+        if find_dtype(value) and self._declarations.record(name):
+            raise ValueError(f"{name} has no number for the dtype {value}. Name one of its enumerators.")
+        if isinstance(value, Mapping) and name.endswith("*"):
+            self._declarations.ctype(name.rstrip("*"))  # tells why the struct is not known
 
     def _convert(self, value: Any, ctype: Any) -> Any:
         if isinstance(value, np.generic | np.ndarray):
@@ -79,8 +88,12 @@ class Converter:
             return self._from_cdata(value, ctype)
         if ctype.kind == "pointer":
             return self._pointer(value, ctype)
+        if half := half_name(ctype):
+            return {"bits": _half_bits(value, half)}
         if ctype.kind in ("struct", "union"):
             return self._fields(value, ctype)
+        if ctype.kind == "array" and ctype.item.cname == "char" and isinstance(value, str):
+            value = [*value.encode(), 0]
         if ctype.kind == "array":
             return self._items(value, ctype.item, ctype.length)
         return self._scalar(value, ctype)
@@ -102,7 +115,7 @@ class Converter:
             return self._new(ctype, value)
         raise ValueError(f"`setup` gave a {given.cname}, which is not a {ctype.cname}.")
 
-    def _scalar(self, value: Any, ctype: Any) -> Any:
+    def _scalar(self, value: Any, ctype: Any, field_bits: int | None = None) -> Any:
         if ctype.cname in ("float", "double"):
             if ctype.cname == "float" and _FLOAT_MAX < abs(number(value)) < math.inf:
                 raise ValueError(f"{value} does not fit a float. Give a smaller one, or take a double.")
@@ -112,8 +125,8 @@ class Converter:
         if not isinstance(value, int | float):
             raise ValueError(f"{value!r} is not a number. Check the order of `args`.")
         integer = whole_number(int(value) if isinstance(value, bool) else value, minimum=None)
-        bits = 1 if ctype.cname == "_Bool" else 8 * self._ffi.sizeof(ctype)
-        low = -(1 << (bits - 1)) if bits > 1 and int(self._ffi.cast(ctype, -1)) < 0 else 0
+        bits = field_bits or (1 if ctype.cname == "_Bool" else 8 * self._ffi.sizeof(ctype))
+        low = -(1 << (bits - 1)) if int(self._ffi.cast(ctype, -1)) < 0 else 0
         if not low <= integer < low + (1 << bits):
             raise ValueError(
                 f"{integer} is outside {low} to {low + (1 << bits) - 1}. Give a value in that range."
@@ -134,7 +147,7 @@ class Converter:
         target = ctype.item.cname.removeprefix("struct ")
         if value is None:
             return self._ffi.NULL
-        if ctype.item.kind == "struct" and target.startswith("acl") and ctype.item.fields is None:
+        if ctype.item.kind == "struct" and ctype.item.fields is None:
             return self._descriptor(value, target)
         if isinstance(value, Tensor):
             if value.role != "scratch" and _FLOAT_POINTERS.get(target, value.dtype.name) != value.dtype.name:
@@ -152,6 +165,10 @@ class Converter:
             )
         if isinstance(value, Mapping) and ctype.item.kind in ("struct", "union"):
             return self._new(ctype, self._fields(value, ctype.item))
+        if isinstance(value, Mapping):
+            raise ValueError(
+                "a mapping needs a pointer to a struct. Write the struct's name in the prototype."
+            )
         if isinstance(value, list | tuple) and target != "void":
             return self._new(self._ffi.getctype(ctype.item, "[]"), self._items(value, ctype.item, None))
         raise ValueError(f"{value!r} cannot be passed as this pointer. Check the order of `args`.")
@@ -179,10 +196,15 @@ class Converter:
             raise ValueError(f"'{name}' is not a field of {ctype.cname}. {nearest(name, fields)}")
         if ctype.kind == "struct" and (missing := [name for name in fields if name not in value]):
             raise ValueError(f"{ctype.cname} also has {', '.join(missing)}. Give every field.")
+        if ctype.kind == "union" and len(value) != 1:
+            raise ValueError(f"{ctype.cname} is a union. Give one of: {', '.join(fields)}.")
         converted = {}
         for name, given in value.items():
             try:
-                converted[name] = self._embedded(given, fields[name].type)
+                if fields[name].bitsize > 0:
+                    converted[name] = self._scalar(given, fields[name].type, fields[name].bitsize)
+                else:
+                    converted[name] = self._embedded(given, fields[name].type)
             except ValueError as error:
                 raise ValueError(f"field '{name}': {error}") from None
         return converted
@@ -200,12 +222,14 @@ class Converter:
         raise ValueError(f"{value!r} is not an {kind}. Check the order of `args`.")
 
 
+def _half_bits(value: Any, name: str) -> int:
+    return int.from_bytes(constant(number(value), (), DTYPES[HALVES[name]]).tobytes(), "little")
+
+
 def _typed_scalar(value: int | float | Mapping[str, Any]) -> tuple[DType, int | float]:
     """A bare number has the type that torch_npu gives a Python number."""
     if not isinstance(value, Mapping):
-        return DTYPES[
-            "bool" if isinstance(value, bool) else "int64" if isinstance(value, int) else "fp64"
-        ], value
+        return DTYPES[_SCALAR_DTYPES.get(type(value), "fp64")], value
     if value.keys() != {"value", "dtype"}:
         raise ValueError(
             f"{dict(value)} is not an aclScalar. Write a number, or {{value: 1.5, dtype: fp32}}."
