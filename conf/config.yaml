@@ -46,4 +46,5 @@ devices: [0]
 seed: 0
 timeout_s: 120
 output_dir: outputs
-library_path: []
+library_path: []      # folders that hold kernel libraries
+search_path: []       # further folders for goldens, headers and data

@@ -1,45 +1,36 @@
-"""Has Hydra compose a command's configs: once per choice of files, however many jobs share it."""
+"""Composes a command's configs: the files once per choice of them, then each job's values."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Sequence
-from dataclasses import dataclass
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-from hydra.core.plugins import Plugins
-from hydra.core.utils import JobRuntime, setup_globals
-from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
+from hydra.core.utils import setup_globals
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from runner.bundle import conf_dir
-from runner.cli.overrides import Setting, apply, cross, key_of
-from runner.cli.source import SCHEME, TolerantSource
-from runner.errors import ConfigError, nearest
+from runner.cli import hydra_settings
+from runner.cli.overrides import MAX_JOBS, Setting, applied, cross, key_of, quoted, too_many_jobs
+from runner.cli.source import GROUPS
+from runner.cli.stack import Shelf, Stack
+from runner.errors import ConfigError
 from runner.spec.origins import BadKeyError, ConfigFile, Origins
-
-_LAUNCHER_EXTRAS = {"joblib": "joblib", "submitit_slurm": "slurm", "submitit_local": "slurm"}
 
 
 @dataclass(frozen=True)
 class Composed:
-    """One job's config, not yet validated."""
+    """One job's config, not yet validated. Jobs share the values that they do not override."""
 
     config: dict[str, Any]
     origins: Origins
-
-
-@dataclass(frozen=True)
-class _Base:
-    whole: DictConfig
-    config: dict[str, Any]
-    files: tuple[ConfigFile, ...]
 
 
 class Composer:
@@ -49,93 +40,90 @@ class Composer:
         self.folders = tuple(dict.fromkeys((*working_dirs, *self.config_dirs)))
         version.setbase("1.3")
         setup_globals()
-        JobRuntime.instance().set("name", "runner")
-        Plugins.instance().register(TolerantSource)
-        search_path = ConfigSearchPathImpl()
-        search_path.append("hydra", "pkg://hydra.conf")
-        for folder in self.config_dirs:
-            search_path.append("runner", f"{SCHEME}://{folder}")
-        search_path.append("schema", "structured://")
-        self.loader = ConfigLoaderImpl(search_path)
-        self._bases: dict[tuple[str, ...], _Base] = {}
+        self.shelf = Shelf(self.config_dirs)
+        self._stacks: dict[tuple[str, ...], Stack] = {}
+
+    @cached_property
+    def loader(self) -> ConfigLoaderImpl:
+        return hydra_settings.make_loader(self.config_dirs)
 
     def compose(self, overrides: Sequence[str], multirun: bool) -> list[Composed]:
-        if not multirun:
-            multirun = self.hydra_config(overrides, multirun=True).hydra.mode == RunMode.MULTIRUN
-        if multirun:
-            overrides = [*self._sweeper_params(overrides), *overrides]
-        return [self._job(settings) for settings in cross(overrides, multirun, self.loader)]
+        multirun = multirun or self._hydra(self._first(overrides)).get("mode") == "MULTIRUN"
+        jobs = list(itertools.islice(self._jobs(overrides, multirun), MAX_JOBS + 1))
+        if len(jobs) > MAX_JOBS:
+            raise too_many_jobs()
+        return [self._job(swept, typed) for swept, typed in jobs]
 
-    def hydra_config(self, overrides: Sequence[str], multirun: bool) -> DictConfig:
-        """The first job's whole config, with Hydra's own part."""
-        chosen = [each for each in overrides if self._chooses_files(key_of(each))]
-        return self._base(next(cross(chosen, multirun, self.loader))).whole
+    def has_basic_hydra(self, overrides: Sequence[str]) -> bool:
+        """Whether the first job leaves Hydra's plugins and their settings alone."""
+        first = self._first(overrides)
+        chosen = self._stack(first).chooses_plugins or any(each.key.startswith("hydra/") for each in first)
+        return not chosen and hydra_settings.is_basic(self._hydra(first))
 
-    def _sweeper_params(self, overrides: Sequence[str]) -> list[str]:
-        sweeper = self.hydra_config(overrides, multirun=True).hydra.sweeper
-        if not sweeper._target_.endswith("BasicSweeper"):
-            raise ConfigError(
-                "hydra/sweeper: only the basic one works, as every job is checked first. Remove it."
-            )
-        return [f"{key}={values}" for key, values in (sweeper.params or {}).items()]
-
-    def _chooses_files(self, key: str) -> bool:
-        group = key.partition("@")[0]
-        if group in ("op", "experiment") or group.startswith(("hydra.", "hydra/")):
-            return True
-        # A folder of CSV files called shapes/ is no config group.
-        return bool(group) and any(any((folder / group).glob("*.yaml")) for folder in self.config_dirs)
-
-    def _base(self, settings: Sequence[Setting]) -> _Base:
-        choices = tuple(_choice_text(setting) for setting in settings)
-        if choices not in self._bases:
-            TolerantSource.loaded.clear()
-            whole = self._load(choices)
-            loaded = sorted(TolerantSource.loaded, key=lambda each: _precedence(each[0]))
-            _refuse_two_ops(loaded)
-            config: Any = OmegaConf.to_container(
-                OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
-            )
-            chosen = whole.hydra.runtime.choices
-            config = {"experiment": chosen.get("experiment"), **config}
-            if isinstance(config.get("op"), dict):
-                name = chosen.get("op") or chosen.get("experiment") or "op"
-                config["op"] = {"name": name.removesuffix(".yaml"), **config["op"]}
-            self._bases[choices] = _Base(whole, config, tuple(file for file, _ in loaded))
-        return self._bases[choices]
-
-    def _load(self, choices: Sequence[str]) -> DictConfig:
-        try:
-            return self.loader.load_configuration("config", list(choices), RunMode.RUN)
-        except MissingConfigException as error:
-            raise ConfigError(self._describe_missing(error.missing_cfg_file or "")) from None
-        except (HydraException, OmegaConfBaseException, ValueError, TypeError, AssertionError) as error:
-            files = [file.path for file, _ in TolerantSource.loaded if file.path.name != "config.yaml"]
-            cause = " ".join((str(error) or str(error.__cause__ or "")).split())
-            where = ", ".join(map(str, files)) or "command line"
-            raise ConfigError(
-                f"{where}: Hydra cannot compose the config: {cause}\nCheck `defaults`."
-            ) from None
-
-    def _describe_missing(self, config_path: str) -> str:
-        group, _, name = config_path.rpartition("/")
-        if group == "hydra/launcher" and name in _LAUNCHER_EXTRAS:
-            command = f"pip install '.[{_LAUNCHER_EXTRAS[name]}]'"
-            return f"{group}: '{name}' is not installed. In the checkout, run: {command}"
-        asking = [
-            file.path for file, content in TolerantSource.loaded if name in str(content.get("defaults", ""))
-        ]
-        folders = ", ".join(str(each / group) for each in self.config_dirs)
-        hint = nearest(name, self.loader.get_group_options(group))
-        return f"{asking[0] if asking else 'command line'}: {group}: there is no {name}.yaml in {folders}. {hint}"
-
-    def _job(self, settings: Sequence[Setting]) -> Composed:
-        chosen = [setting for setting in settings if self._chooses_files(setting.key)]
-        base = self._base(chosen)
-        job = overridden(
-            base.config, [each for each in settings if each not in chosen], self.folders, base.files
+    def hydra_config(self, overrides: Sequence[str]) -> DictConfig:
+        """The first job's files with Hydra's own part, as a launcher needs them."""
+        first = self._first(overrides)
+        own = [each.text for each in first if _is_hydras(each.key)]
+        files = [str(file.path) for file in self._stack(first).files if file.path.parent != conf_dir()]
+        where = "command line" if own else ", ".join(files)
+        return hydra_settings.load_whole(
+            self.loader, [each.text for each in self._choices(first)] + own, where
         )
-        return Composed(_interpolated(job.config, job.origins), job.origins)
+
+    def _jobs(
+        self, overrides: Sequence[str], multirun: bool
+    ) -> Iterator[tuple[Sequence[Setting], Sequence[Setting]]]:
+        """Each job's settings from `hydra.sweeper.params`, and from the command line."""
+        for typed in cross(overrides, multirun, self.shelf.options):
+            params = hydra_settings.sweeper_params(self._hydra(typed)) if multirun else []
+            left = [param for param in params if key_of(param) not in {each.key for each in typed}]
+            for swept in cross(left, multirun, self.shelf.options, "hydra.sweeper.params"):
+                yield swept, typed
+
+    def _first(self, overrides: Sequence[str]) -> Sequence[Setting]:
+        """What the first job says of files and of Hydra."""
+        chosen = [each for each in overrides if self._is_group(key_of(each)) or _is_hydras(key_of(each))]
+        return next(cross(chosen, True, self.shelf.options))
+
+    def _hydra(self, settings: Sequence[Setting]) -> dict[str, Any]:
+        stack = self._stack(settings)
+        own = [each for each in settings if _is_hydras(each.key) and "/" not in each.key]
+        job = overridden({"hydra": stack.hydra}, own, self.folders, stack.files)
+        try:
+            hydra_settings.check_hydra(job.config.get("hydra"))
+        except BadKeyError as error:
+            raise job.origins.blame(error) from None
+        return job.config.get("hydra") or {}
+
+    def _is_group(self, key: str) -> bool:
+        """A folder of CSV files called shapes/ is no config group."""
+        group = key.partition("@")[0]
+        if group in GROUPS:
+            return True
+        return not _is_hydras(key) and bool(
+            re.fullmatch(r"\w[\w/-]{0,99}", group) and self.shelf.options(group)
+        )
+
+    def _chooses_file(self, setting: Setting) -> bool:
+        return not isinstance(setting.value, dict) and self._is_group(setting.key)
+
+    def _choices(self, settings: Sequence[Setting]) -> list[Setting]:
+        return [_as_choice(setting) for setting in settings if self._chooses_file(setting)]
+
+    def _stack(self, settings: Sequence[Setting]) -> Stack:
+        choices = self._choices(settings)
+        key = tuple(choice.text for choice in choices)
+        if key not in self._stacks:
+            self._stacks[key] = self.shelf.stack(choices)
+        return self._stacks[key]
+
+    def _job(self, swept: Sequence[Setting], typed: Sequence[Setting]) -> Composed:
+        settings = [*swept, *typed]
+        stack = self._stack(settings)
+        values = [each for each in settings if not _is_hydras(each.key) and not self._chooses_file(each)]
+        job = overridden(stack.config, values, self.folders, stack.files)
+        origins = replace(job.origins, swept=tuple(each.key for each in swept))
+        return Composed(_interpolated(job.config, origins), origins)
 
 
 def overridden(
@@ -144,44 +132,39 @@ def overridden(
     folders: tuple[Path, ...],
     files: tuple[ConfigFile, ...],
 ) -> Composed:
-    config = copy.deepcopy(config)
+    config = dict(config)
     for setting in settings:
-        apply(config, setting)
-    return Composed(config, Origins(folders, files, tuple(setting.key for setting in settings)))
+        config = applied(config, setting)
+    return Composed(config, Origins(folders, files, tuple(key for each in settings for key in each.leaves)))
 
 
-def _choice_text(setting: Setting) -> str:
+def _is_hydras(key: str) -> bool:
+    return key == "hydra" or key.startswith(("hydra.", "hydra/"))
+
+
+def _as_choice(setting: Setting) -> Setting:
     """`op` and `experiment` are in the defaults list already, so Hydra would refuse a `+`."""
-    return setting.text.lstrip("+") if setting.key in ("op", "experiment") else setting.text
-
-
-def _precedence(file: ConfigFile) -> int:
-    return 0 if file.path.name == "config.yaml" else 1 if file.package else 2
-
-
-def _refuse_two_ops(loaded: Sequence[tuple[ConfigFile, dict[str, Any]]]) -> None:
-    """An experiment may adjust its op's keys. A whole op inline would be merged with the op's file."""
-    op_files = [file.path for file, _ in loaded if file.package == "op"]
-    for file, content in loaded:
-        inline = content.get("op") if not file.package else None
-        if (
-            op_files
-            and isinstance(inline, dict)
-            and {"outputs", "impls"} <= inline.keys()
-            and inline.keys() & {"name", "inputs"}
-        ):
-            raise ConfigError(
-                f"{file.path}: op: is written inline, and {op_files[0]} is chosen too. Keep one of them."
-            )
+    key, value = setting.key, setting.value
+    if setting.deletes or value in (None, ""):
+        return Setting("~", key, None, f"~{key}")
+    if isinstance(value, list):
+        raise ConfigError(f"command line: {key}: takes one name. For several, write -m {key}=a,b.")
+    prefix = "" if key in GROUPS else setting.prefix[:1]
+    return Setting(prefix, key, str(value), f"{prefix}{key}={quoted(str(value))}")
 
 
 def _interpolated(config: dict[str, Any], origins: Origins) -> dict[str, Any]:
-    if "${" not in repr(config):
+    text = repr(config)
+    if "${" not in text:
         return config
+    # OmegaConf is slow over many rows, which seldom take part.
+    rows = config.get("shapes")
+    apart = {"shapes": rows} if "${" not in repr(rows) and not re.search(r"\$\{[^}]*shapes", text) else {}
     try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+        whole = OmegaConf.create(config | dict.fromkeys(apart))
+        resolved: Any = OmegaConf.to_container(whole, resolve=True)
     except OmegaConfBaseException as error:
         key = str(error.full_key).replace("[", ".").replace("]", "")
-        problem = f"{str(error).splitlines()[0]}. Correct it, or write \\${{ for the text itself."
+        problem = f"{str(error).splitlines()[0].rstrip('.')}. Correct it, or write \\${{ for the text itself."
         raise origins.blame(BadKeyError(key, problem)) from None
-    return dict(resolved)
+    return {**resolved, **apart}

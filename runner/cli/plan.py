@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -14,7 +15,7 @@ from runner.cli.overrides import cross, key_of
 from runner.errors import ConfigError
 from runner.results.folder import folder_of
 from runner.spec.cases import Case, Job, plan_cases
-from runner.spec.origins import ConfigFile
+from runner.spec.origins import ConfigFile, expanded
 from runner.spec.validate import validate
 from runner.sweep import saved
 from runner.sweep.saved import Command, Config
@@ -28,7 +29,17 @@ class Plan:
     cases: list[Case]
     resumed: Path | None
     composer: Composer
-    hydra: DictConfig
+
+    @cached_property
+    def hydra(self) -> DictConfig:
+        """The first job's config with Hydra's own part. It is slow to compose."""
+        return self.composer.hydra_config(self.command.overrides)
+
+    @cached_property
+    def uses_launcher(self) -> bool:
+        if self.composer.has_basic_hydra(self.command.overrides):
+            return False
+        return not self.hydra.hydra.launcher._target_.endswith(".BasicLauncher")
 
     @property
     def name(self) -> str:
@@ -61,8 +72,10 @@ def make_plan(arguments: Arguments) -> Plan:
     jobs = _jobs(composed, configs)
     kept = [*overrides, *([f"replay={replayed.absolute()}"] if replayed else [])]
     command = Command(kept, command.multirun, command.config_dirs, command.working_dirs)
-    hydra = composer.hydra_config(overrides, multirun=True)
-    return Plan(command, configs, jobs, plan_cases(jobs), resumed, composer, hydra)
+    plan = Plan(command, configs, jobs, plan_cases(jobs), resumed, composer)
+    if not composer.has_basic_hydra(overrides):
+        _ = plan.hydra  # refuses a wrong setting of Hydra's now
+    return plan
 
 
 def _jobs(composed: Sequence[Composed], configs: list[Config]) -> list[Job]:
@@ -72,10 +85,11 @@ def _jobs(composed: Sequence[Composed], configs: list[Config]) -> list[Job]:
     for each in composed:
         each.config.pop("resume", None)
         settings = validate(each.config, each.origins)
+        origins = each.origins.searching(settings.search_path)
         number = numbers.setdefault(repr(each.config), len(configs))
         if number == len(configs):
             configs.append(each.config)
-        jobs.setdefault(number, Job(number, settings, each.origins))
+        jobs.setdefault(number, Job(number, settings, origins))
     return list(jobs.values())
 
 
@@ -98,13 +112,9 @@ def _folder(command: Command, key: str) -> Path | None:
 
 def _sweep_folder(given: str) -> Path:
     """Follows `latest`, which the next sweep would move."""
-    path = Path(given).expanduser()
+    path, here = expanded(given), Path.cwd()
     folder = (folder_of(path) if path.is_file() else path).resolve()
-    return (
-        folder.relative_to(Path.cwd())
-        if folder.is_relative_to(Path.cwd()) and folder != Path.cwd()
-        else folder
-    )
+    return folder.relative_to(here) if here in folder.parents else folder
 
 
 def _with_folders(command: Command, earlier: Command, given: int) -> Command:
@@ -143,6 +153,6 @@ def _replay(folder: Path, overrides: Sequence[str], multirun: bool, composer: Co
     files = (ConfigFile(folder.absolute() / saved.CONFIG, ""),)
     return [
         overridden(config, settings, composer.folders, files)
-        for settings in cross(values, multirun, composer.loader)
+        for settings in cross(values, multirun, composer.shelf.options)
         for config in (configs if job is None else [configs[int(job)]])
     ]

@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runner.dtypes import parse_dtype
-from runner.errors import ConfigError, nearest
 from runner.spec.model import Settings
 from runner.spec.origins import BadKeyError, Origins
+from runner.spec.parameters import canonical, defaults_of, typed_values
 
-MAX_CASES = 1_000_000
+MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
+_JSON = json.JSONEncoder(sort_keys=True, default=repr)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +47,7 @@ class Case:
 
 
 def digest(*parts: Any) -> str:
-    text = json.dumps(parts, sort_keys=True, default=repr)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(_JSON.encode(parts).encode()).hexdigest()[:16]
 
 
 def conditions(settings: Settings) -> str:
@@ -66,36 +66,40 @@ def conditions(settings: Settings) -> str:
 
 def plan_cases(jobs: Sequence[Job]) -> list[Case]:
     """Every case once, the impls of a problem side by side."""
-    total = sum(_count(job.settings) / job.settings.shards for job in jobs)
-    if total > MAX_CASES:
-        raise ConfigError(
-            f"shapes, grid, dtypes and impls cross to {total:,.0f} cases, and a sweep holds {MAX_CASES:,}. "
-            "Shorten `grid`, or split the sweep."
-        )
+    # The shards of one config are a family, and share its positions.
+    families = [digest(replace(job.settings, shard=None)) for job in jobs]
+    heads = dict(zip(families, jobs, strict=True))
+    _check_size(list(heads.values()))
+    positions = itertools.count()
+    problems = {family: _problems(job, positions) for family, job in heads.items()}
     planned: list[Case] = []
     variants: dict[str, list[str]] = defaultdict(list)
-    expansions: dict[str, tuple[int, list[list[Case]]]] = {}
-    end = 0
-    for job in jobs:
+    for job, family in zip(jobs, families, strict=True):
         settings = job.settings
-        family = digest(replace(settings, shard=None))  # the shards of one config share its positions
-        if family not in expansions:
-            expansions[family] = (end, _problems(job))
-            end += sum(map(len, expansions[family][1]))
-        start, problems = expansions[family]
         variant = digest(
             conditions(settings), settings.op, settings.backend, settings.devices, settings.library_path
         )
-        for case in itertools.chain.from_iterable(problems[settings.shard or 0 :: settings.shards]):
+        for case in itertools.chain.from_iterable(problems[family][settings.shard or 0 :: settings.shards]):
             seen = variants[case.case_id]
             if variant not in seen and case.case_id.startswith(settings.case or ""):
-                planned.append(
-                    replace(case, job=job.number, variant=len(seen), position=start + case.position)
-                )
+                is_ready = case.job == job.number and not seen
+                planned.append(case if is_ready else replace(case, job=job.number, variant=len(seen)))
                 seen.append(variant)
     if not planned and jobs[0].settings.case:
-        raise ConfigError(f"case: no case has the id '{jobs[0].settings.case}'. Copy it from `case_id`.")
+        problem = f"no case has the id '{jobs[0].settings.case}'. Copy it from `case_id`."
+        raise jobs[0].origins.blame(BadKeyError("case", problem))
     return planned
+
+
+def _check_size(jobs: Sequence[Job]) -> None:
+    counts = [_count(job.settings) for job in jobs]
+    if sum(counts) > MAX_CASES:
+        largest = jobs[counts.index(max(counts))]
+        problem = (
+            f"shapes, grid, dtypes and impls cross to {sum(counts):,} cases, "
+            f"and a sweep holds {MAX_CASES:,}. Shorten one, or split the sweep."
+        )
+        raise largest.origins.blame(BadKeyError("grid" if largest.settings.grid else "shapes", problem))
 
 
 def _axes(settings: Settings) -> dict[str, list[Any]]:
@@ -108,82 +112,48 @@ def _dtypes(settings: Settings) -> list[str]:
 
 
 def _count(settings: Settings) -> int:
-    crossed = math.prod(
-        len(values) for name, values in _axes(settings).items() if name not in (settings.params or {})
-    )
+    pinned = settings.params or {}
+    crossed = math.prod(len(values) for name, values in _axes(settings).items() if name not in pinned)
     impls = settings.impls or settings.op.impls
     return crossed * len(settings.shapes or [{}]) * len(_dtypes(settings)) * len(impls)
 
 
-def _problems(job: Job) -> list[list[Case]]:
+def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
     """The job's distinct cases, grouped by the problem that they solve."""
     settings, op = job.settings, job.settings.op
     try:
         points = list(_points(settings))
     except BadKeyError as error:
         raise job.origins.blame(error) from None
-    problems: dict[str, dict[str, Case]] = defaultdict(dict)
+    problems: dict[str, dict[str, tuple[str, str, dict[str, Any]]]] = defaultdict(dict)
     for dtype, point in itertools.product(_dtypes(settings), points):
         shared = {name: point.get(name, default) for name, default in op.params.items()}
-        problem_id = digest(op.name, dtype, shared)
+        cases = problems[_identity(op.name, dtype, params=shared)]
         for impl in settings.impls or op.impls:
             params = shared | {name: point.get(name, own) for name, own in op.impls[impl].params.items()}
-            case_id = digest(op.name, impl, dtype, params)
-            problems[problem_id][case_id] = Case(job.number, impl, dtype, params, case_id, problem_id)
-    positions = itertools.count()
+            cases.setdefault(_identity(op.name, impl, dtype, params=params), (impl, dtype, params))
     return [
-        [replace(case, position=next(positions)) for case in cases.values()] for cases in problems.values()
+        [Case(job.number, *case, case_id, problem_id, 0, next(positions)) for case_id, case in cases.items()]
+        for problem_id, cases in problems.items()
     ]
+
+
+def _identity(*names: str, params: Mapping[str, Any]) -> str:
+    return digest(*names, {name: canonical(value) for name, value in params.items()})
 
 
 def _points(settings: Settings) -> Iterator[dict[str, Any]]:
     """Each row crossed with the grid, under the pinned parameters."""
-    op = settings.op
-    owners = {f"op.impls.{name}.params": impl.params for name, impl in op.impls.items()} | {
-        "op.params": op.params
-    }
-    defaults = {name: value for params in owners.values() for name, value in params.items()}
-    for key, params in owners.items():
-        _typed(key, params, params)
-    pinned = _typed("params", settings.params or {}, defaults)
+    defaults = defaults_of(settings.op)
+    pinned = typed_values("params", settings.params or {}, defaults)
     axes = {}
     for name, values in _axes(settings).items():
         if not values:
             raise BadKeyError(f"grid.{name}", "is empty, so there is nothing to run. List some values.")
-        typed = [_typed("grid", {name: value}, defaults)[name] for value in values]
+        typed = [typed_values("grid", {name: value}, defaults)[name] for value in values]
         if name not in pinned:
             axes[name] = typed
     for index, row in enumerate(settings.shapes or [{}]):
-        typed_row = _typed(f"shapes.{index}", row, defaults)
+        typed_row = typed_values(f"shapes.{index}", row, defaults)
         for point in itertools.product(*axes.values()):
             yield typed_row | dict(zip(axes, point, strict=True)) | pinned
-
-
-def _typed(key: str, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    typed = {}
-    for name, value in values.items():
-        if name not in defaults:
-            raise BadKeyError(
-                f"{key}.{name}", f"is not a parameter of the op or an impl. {nearest(name, defaults)}"
-            )
-        typed[name] = _like(f"{key}.{name}", value, defaults[name])
-    return typed
-
-
-def _like(key: str, value: Any, default: Any) -> Any:
-    """Gives a number its default's type where that is exact, so that 128 and 128.0 are one case."""
-    if isinstance(value, list) and not isinstance(default, int | float | str):
-        return [
-            _like(key, item, default[0] if default and not isinstance(item, list) else None) for item in value
-        ]
-    if not isinstance(value, int | float | str | None):
-        raise BadKeyError(key, f"{value!r} is not a value for this parameter. To try several, use `grid`.")
-    if isinstance(default, int | float) and isinstance(value, str):
-        raise BadKeyError(key, f"'{value}' is not a number. Parameters are literals; derive values in `let`.")
-    if isinstance(default, bool) and value in (0, 1):
-        return bool(value)
-    if type(default) is int and isinstance(value, float) and value.is_integer():
-        return int(value)
-    if type(default) is float and type(value) is int and abs(value) <= 2**53:
-        return float(value)
-    return value

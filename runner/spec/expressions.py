@@ -84,15 +84,22 @@ def number(value: Any) -> int | float:
     return value
 
 
+def truth(value: Any) -> bool:
+    if isinstance(value, Mapping | str):
+        raise ValueError(f"{value!r} is not a condition. Write a comparison, such as dtype == fp16.")
+    return bool(value)
+
+
 def unbalanced(text: str) -> bool:
     """Whether flow YAML has probably split an expression at a comma."""
     return "'" not in text and any(text.count(left) != text.count(right) for left, right in ("()", "[]"))
 
 
 def _evaluate_text(text: str, scope: Scope) -> Any:
-    tree = _parse(text)
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"an expression has at most {MAX_LENGTH:,} characters. Split it up with `let`.")
     try:
-        return _Evaluator(scope).eval(text, previously_parsed=tree)
+        return _Evaluator(scope).eval(text, previously_parsed=_parse(text))
     except (simpleeval.InvalidExpression, ArithmeticError, LookupError, TypeError, RecursionError) as error:
         raise ValueError(f"cannot evaluate '{text}': {error}. Correct the expression.") from None
 
@@ -118,6 +125,10 @@ def _parse(text: str) -> ast.expr:
 def _check_syntax(node: ast.AST, text: str) -> None:
     if not isinstance(node, _SYNTAX):
         raise ValueError(f"'{text}' uses {type(node).__name__}, which expressions lack. Use `setup` for it.")
+    if isinstance(node, ast.Constant) and not isinstance(node.value, int | float | str | bytes | None):
+        raise ValueError(f"'{text}' holds {ast.unparse(node)}, which is no real number or text. Replace it.")
+    if isinstance(node, ast.comprehension):
+        _check_targets(node.target, text)
     if isinstance(node, ast.Call) and ast.unparse(node.func) not in _FUNCTIONS:
         name = ast.unparse(node.func)
         raise ValueError(f"'{name}' is not a function. {nearest(name, _FUNCTIONS)}")
@@ -129,6 +140,15 @@ def _check_syntax(node: ast.AST, text: str) -> None:
             )
 
 
+def _check_targets(target: ast.AST, text: str) -> None:
+    """Only the real `device` may have its attributes read."""
+    if isinstance(target, ast.Tuple):
+        for each in target.elts:
+            _check_targets(each, text)
+    elif not isinstance(target, ast.Name) or target.id == "device":
+        raise ValueError(f"'{text}' cannot loop with '{ast.unparse(target)}'. Use a plain name, such as i.")
+
+
 def _bounded(value: Any) -> Any:
     if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
         raise OverflowError(f"a value passes {MAX_INTEGER_BITS} bits")
@@ -138,7 +158,9 @@ def _bounded(value: Any) -> Any:
 def _power(base: Any, exponent: Any) -> Any:
     if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1 and exponent > MAX_INTEGER_BITS:
         raise OverflowError(f"a value passes {MAX_INTEGER_BITS} bits")
-    return base**exponent
+    if isinstance(power := base**exponent, complex):
+        raise ArithmeticError("a negative number has no real root")
+    return power
 
 
 def _remainder(left: Any, right: Any) -> Any:
@@ -155,8 +177,8 @@ def _product(values: Iterable[Any]) -> Any:
 
 
 def _range(*limits: int) -> list[int]:
-    if len(range(*limits)) > MAX_LENGTH:
-        raise OverflowError(f"a range passes {MAX_LENGTH} items")
+    if range(*limits)[MAX_LENGTH:]:
+        raise OverflowError(f"a range passes {MAX_LENGTH:,} items")
     return list(range(*limits))
 
 
@@ -201,10 +223,16 @@ class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
         self._charge(value)
         return value
 
+    def _eval_subscript(self, node: ast.Subscript) -> Any:
+        """Indexing a name costs the item, not the whole list."""
+        is_name = isinstance(node.value, ast.Name)
+        container = self.nodes[ast.Name](node.value) if is_name else self._eval(node.value)
+        return container[self._eval(node.slice)]
+
     def _charge(self, value: Any) -> None:
         self._steps += 1 + (len(value) if isinstance(value, str | bytes) else 0)
         if self._steps > MAX_STEPS:
-            raise OverflowError(f"it takes over {MAX_STEPS} steps")
+            raise OverflowError(f"it takes over {MAX_STEPS:,} steps")
         if isinstance(_bounded(value), list | tuple | dict):
             for item in value.values() if isinstance(value, dict) else value:
                 self._charge(item)

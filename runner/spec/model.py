@@ -12,12 +12,8 @@ RULES = ("auto", "exact", "allclose", "catlass", "cann", "cann_legacy", "none")
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")
 
 
-class _Section:
-    __pydantic_config__ = {"extra": "forbid", "coerce_numbers_to_str": True}  # noqa: RUF012
-
-
 @dataclass(frozen=True)
-class CheckSpec(_Section):
+class CheckSpec:
     """Each value may be a mapping by dtype. None leaves the choice to the layer below."""
 
     golden: Any = None
@@ -29,7 +25,7 @@ class CheckSpec(_Section):
 
 
 @dataclass(frozen=True)
-class TensorSpec(_Section):
+class TensorSpec:
     shape: Expression = None
     dtype: Expression = None
     init: str | None = None
@@ -53,14 +49,14 @@ class TensorSpec(_Section):
 
 
 @dataclass(frozen=True)
-class StepSpec(_Section):
+class StepSpec:
     call: str
     args: tuple[Expression, ...] | None = None
     symbol: str | None = None
 
 
 @dataclass(frozen=True)
-class ImplSpec(_Section):
+class ImplSpec:
     params: dict[str, Any] = field(default_factory=dict)
     let: dict[str, Expression] = field(default_factory=dict)
     requires: tuple[Expression, ...] = ()
@@ -78,7 +74,7 @@ class ImplSpec(_Section):
 
 
 @dataclass(frozen=True)
-class OpSpec(_Section):
+class OpSpec:
     name: str
     outputs: dict[str, TensorSpec]
     impls: dict[str, ImplSpec]
@@ -97,7 +93,7 @@ class OpSpec(_Section):
 
 
 @dataclass(frozen=True)
-class TimingSpec(_Section):
+class TimingSpec:
     timer: Literal["event", "wall", "none"] = "event"
     cache: Literal["cold", "hot"] = "cold"
     warmup: int | Literal["auto"] = "auto"
@@ -108,13 +104,13 @@ class TimingSpec(_Section):
 
 
 @dataclass(frozen=True)
-class PeaksSpec(_Section):
+class PeaksSpec:
     gbps: Any = None
     tflops: Any = None
 
 
 @dataclass(frozen=True)
-class Settings(_Section):
+class Settings:
     """One job's whole config."""
 
     op: OpSpec
@@ -143,6 +139,7 @@ class Settings(_Section):
     timeout_s: float = 120
     output_dir: str = "outputs"
     library_path: tuple[str, ...] = ()
+    search_path: tuple[str, ...] = ()
 
 
 def impl_steps(impl: ImplSpec) -> dict[str, StepSpec]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from runner.errors import ConfigError
+from runner.errors import ConfigError, nearest
 from runner.spec.text import read_text
 
 
@@ -39,41 +40,69 @@ class ConfigFile:
 class Origins:
     folders: tuple[Path, ...]  # the working directory, then each config directory
     files: tuple[ConfigFile, ...] = ()  # a later file wins
-    overrides: tuple[str, ...] = ()  # the keys set on the command line
+    overrides: tuple[str, ...] = ()  # the keys set on the command line, or by a sweep
+    swept: tuple[str, ...] = ()  # those of them that come from hydra.sweeper.params
+
+    def searching(self, search_path: Sequence[str]) -> Origins:
+        """Adds the folders of `search_path`, whose relative entries may lie below any of the others."""
+        further = [folder / expanded(entry) for entry in search_path for folder in self.folders]
+        return replace(self, folders=tuple(dict.fromkeys([*self.folders, *filter(os.path.isdir, further)])))
 
     def find(self, path: str) -> Path:
         """The file that a path in the config means."""
-        wanted = Path(path).expanduser()
-        for folder in (*self.folders, *(file.path.parent for file in self.files)):
-            if (folder / wanted).is_file():
-                return folder / wanted
+        wanted = expanded(path)
+        candidates = [folder / wanted for folder in self.folders]
+        for candidate in filter(os.path.isfile, candidates):
+            return candidate
+        parents = filter(os.path.isdir, {each.parent for each in candidates})
+        hint = nearest(wanted.name, [each.name for parent in parents for each in parent.glob("*.*")])
         places = "" if wanted.is_absolute() else f" in {', '.join(map(str, self.folders))}"
-        raise ValueError(f"there is no file '{path}'{places}. Correct the path.")
+        raise ValueError(
+            f"there is no file '{path}'{places}. {hint if hint.startswith('Did') else 'Correct the path.'}"
+        )
+
+    def typed(self, key: str) -> bool:
+        """Whether an override sets the key, a part of it or something that holds it."""
+        return any(_overlap(key, given) for given in self.overrides)
 
     def blame(self, error: BadKeyError) -> ConfigError:
         return ConfigError(f"{self._locate(error.key)}: {error}")
 
     def _locate(self, key: str) -> str:
-        if any(f"{key}.".startswith(f"{given}.") or given.startswith(f"{key}.") for given in self.overrides):
+        parts = key.split(".")
+        if swept := [given for given in self.swept if _overlap(key, given)]:
+            parts = ["hydra", "sweeper", "params", swept[0]]
+        elif self.typed(key):
             return "command line"
-        best = (0, "config")
+        # A key that no file has is missing from the one that was chosen last.
+        best = (0, str(self.files[-1].path) if self.files else "config")
         for file in self.files:
-            depth, line = _deepest_match(file, key.split("."))
+            depth, line = _deepest_match(file, parts)
             if depth and depth >= best[0]:
                 best = (depth, f"{file.path}:{line}")
         return best[1]
+
+
+def expanded(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+
+
+def _overlap(key: str, other: str) -> bool:
+    return f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.")
 
 
 def _deepest_match(file: ConfigFile, parts: list[str]) -> tuple[int, int]:
     """How many leading parts of a key the file spells out, and the line of the last."""
     import yaml
 
+    from runner.spec.yaml_file import yaml_nodes
+
     package = file.package.split(".") if file.package else []
     if parts[: len(package)] != package:
         return 0, 0
     try:
-        node = next(yaml.compose_all(read_text(file.path), Loader=yaml.SafeLoader), None)
-    except (ConfigError, yaml.YAMLError):
+        node = yaml_nodes(read_text(file.path))
+    except (ConfigError, yaml.YAMLError):  # such as the saved config of several jobs
         return 0, 0
     depth, line = len(package), 1
     for part in parts[depth:]:

@@ -10,8 +10,8 @@ from typing import Any
 from runner.check.rules import Rule, validate_rule
 from runner.errors import SkippedError
 from runner.spec.cases import Case, Job
-from runner.spec.expressions import NotYetKnownError, Scope, number, whole_number
-from runner.spec.layers import check_value
+from runner.spec.expressions import NotYetKnownError, Scope, number, truth, whole_number
+from runner.spec.layers import check_value, chosen_rule
 from runner.spec.model import TensorSpec
 from runner.spec.origins import BadKeyError, at_key
 from runner.spec.tensors import Entry, Role, Tensor, fill_in, members, resolve_tensor
@@ -41,12 +41,12 @@ class Preconditions:
         self._machine = machine
 
     def check(self, scope: Scope, last: bool = False) -> None:
+        if self._open:
+            scope = scope.plus(self._machine.names, last and self._machine.complete)
         for index, expression in list(self._open.items()):
             try:
                 with at_key(f"{self._key}.requires.{index}"):
-                    met = scope.plus(self._machine.names, last and self._machine.complete).evaluate(
-                        expression
-                    )
+                    met = truth(scope.evaluate(expression))
             except NotYetKnownError:
                 continue
             del self._open[index]
@@ -125,17 +125,15 @@ def _amount(key: str, expression: Any, scope: Scope) -> float | None:
 def _rules(job: Job, outputs: Mapping[str, Entry], scope: Scope, golden: str) -> dict[str, Rule]:
     rules = {}
     for name, entry in outputs.items():
-        (key, rule_name), (_, atol), (_, rtol), (length_key, length) = (
-            check_value(job.settings, name, field, scope["dtype"])
-            for field in ("rule", "atol", "rtol", "reduce_len")
-        )
+        key, rule_name = chosen_rule(job.settings, name, scope["dtype"])
         if rule_name == "none":
             continue
-        if rule_name is None and (atol is not None or rtol is not None):
-            rule_name = "allclose"
+        (_, atol), (_, rtol), (length_key, length) = (
+            check_value(job.settings, name, field, scope["dtype"]) for field in ("atol", "rtol", "reduce_len")
+        )
         with at_key(length_key):
             length = None if length is None else whole_number(scope.evaluate(length))
-        rule = Rule(rule_name or "auto", atol, rtol, length)
+        rule = Rule(rule_name, atol, rtol, length)
         for tensor in members({name: entry}):
             if golden != "none":
                 with at_key(key):

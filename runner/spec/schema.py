@@ -1,60 +1,49 @@
-"""Checks a composed config's keys and types against the model, and words what is wrong."""
+"""Checks a composed config's keys and types against the model, and words what is wrong.
+
+The schema goes straight to pydantic's core: having pydantic derive it would double the time to plan a sweep.
+"""
 
 from __future__ import annotations
 
 import dataclasses
-import re
+import reprlib
+import types
 import typing
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError
+from pydantic_core import core_schema as core
 
 from runner.errors import nearest
 from runner.spec.model import Settings
 from runner.spec.origins import BadKeyError
 
-_EXPECTED = {
-    "dataclass_type": "a mapping of keys",
-    "dict_type": "a mapping",
-    "tuple_type": "a list, such as [a, b]",
-    "string_type": "text",
-    "bool_parsing": "true or false",
-    "bool_type": "true or false",
-    "float_parsing": "a number",
-    "float_type": "a number",
-    "int_parsing": "a whole number",
-    "int_from_float": "a whole number",
-    "int_type": "a whole number",
-}
-
-
-@cache
-def _adapter() -> TypeAdapter[Settings]:
-    return TypeAdapter(Settings)
+_FORMS = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def parse_settings(config: Mapping[str, Any]) -> Settings:
     try:
-        return _adapter().validate_python(_tidy(Settings, config))
+        settings: Settings = _validator().validate_python(config)
     except ValidationError as failure:
-        errors = failure.errors()
-    # A misspelt key also makes the right one missing; the misspelling is the better news.
-    first = min(errors, key=lambda error: error["type"] != "unexpected_keyword_argument")
-    parts, section = _walk(first)
-    alternatives = [error for error in errors if _walk(error)[0] == parts]
-    raise BadKeyError(".".join(parts), _describe(alternatives, parts[-1], section))
+        # A misspelt key also makes the right one missing; the misspelling is the better news.
+        first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise _describe(first, config) from None
+    return settings
+
+
+@cache
+def _validator() -> SchemaValidator:
+    return SchemaValidator(_schema(Settings))
 
 
 @cache
 def _fields(section: Any) -> dict[str, Any]:
     """The field types of a dataclass, without `| None`."""
-    hints = typing.get_type_hints(section)
     return {
         name: typing.get_args(hint)[0] if type(None) in typing.get_args(hint) else hint
-        for name, hint in hints.items()
+        for name, hint in typing.get_type_hints(section).items()
     }
 
 
@@ -62,56 +51,137 @@ def _is_section(kind: Any) -> bool:
     return dataclasses.is_dataclass(kind)
 
 
+def _members(kind: Any) -> tuple[Any, ...]:
+    return typing.get_args(kind) if typing.get_origin(kind) in (typing.Union, types.UnionType) else (kind,)
+
+
 def _item_type(container: Any) -> Any:
     return typing.get_args(container)[1 if typing.get_origin(container) is dict else 0]
 
 
-def _tidy(kind: Any, value: Any) -> Any:
-    """Drops empty keys, so that `params:` means no parameters, and lets one item stand for a list."""
-    if _is_section(kind) and isinstance(value, Mapping):
-        fields = _fields(kind)
-        return {
-            key: _tidy(fields.get(key), item)
-            for key, item in value.items()
-            if item is not None or key not in fields
-        }
-    if typing.get_origin(kind) is dict and isinstance(value, Mapping):
-        return {key: _tidy(_item_type(kind), item) for key, item in value.items()}
-    if typing.get_origin(kind) is tuple:
-        items = value if isinstance(value, list | tuple) else [value]
-        return [_tidy(_item_type(kind), item) for item in items]
+@cache
+def _schema(kind: Any) -> CoreSchema:
+    origin = typing.get_origin(kind)
+    if _is_section(kind):
+        return _section_schema(kind)
+    if len(_members(kind)) > 1:
+        return core.union_schema([_schema(member) for member in _members(kind)], mode="left_to_right")
+    if origin is Literal:
+        return core.literal_schema(list(typing.get_args(kind)))
+    if origin is dict:
+        return core.dict_schema(values_schema=_schema(_item_type(kind)))
+    if origin is tuple:
+        items = core.tuple_schema([_schema(_item_type(kind))], variadic_item_index=0)
+        return core.no_info_before_validator_function(_as_list, items)
+    if kind in (int, float):
+        number = core.int_schema() if kind is int else core.float_schema()
+        return core.no_info_before_validator_function(_refuse_bool, number)
+    if kind is str:
+        return core.str_schema(coerce_numbers_to_str=True)
+    return core.bool_schema() if kind is bool else core.any_schema()
+
+
+def _section_schema(section: Any) -> CoreSchema:
+    kinds = _fields(section)
+    keys = {
+        field.name: core.typed_dict_field(
+            _schema(kinds[field.name]), required=field.default is field.default_factory
+        )
+        for field in dataclasses.fields(section)
+    }
+
+    def build(given: Any, check: core.ValidatorFunctionWrapHandler) -> Any:
+        """An empty key, such as `params:`, is one that is not given."""
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if value is not None or key not in keys}
+        return section(**check(given))
+
+    return core.no_info_wrap_validator_function(build, core.typed_dict_schema(keys, extra_behavior="forbid"))
+
+
+def _as_list(value: Any) -> Any:
+    """One item may stand for a list."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _refuse_bool(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError
     return value
 
 
-def _walk(error: ErrorDetails) -> tuple[list[str], Any]:
-    """The config key of an error, without pydantic's labels of union members, and its section."""
+def _describe(error: ErrorDetails, config: Mapping[str, Any]) -> BadKeyError:
     parts: list[str] = []
     kind: Any = Settings
     section = kind
+    given: Any = config
     for part in error["loc"]:
         if _is_section(kind):
-            section, kind = kind, _fields(kind).get(str(part))
-        elif typing.get_origin(kind) in (dict, tuple):
+            section, kind, given = kind, _fields(kind).get(str(part), Any), given.get(part)
+        elif typing.get_origin(kind) is dict or (
+            typing.get_origin(kind) is tuple and isinstance(given, list)
+        ):
+            kind, given = _item_type(kind), given[part]
+        elif typing.get_origin(kind) is tuple:  # one item that stands for a list
             kind = _item_type(kind)
-        else:
+            continue
+        else:  # pydantic's label for the member of a union
             break
         parts.append(str(part))
-    return parts, section
+    if error["type"] == "extra_forbidden":
+        return BadKeyError(".".join(parts), f"is not a key. {_hint(parts[-1], given, section, config)}")
+    if error["type"] == "missing":
+        return BadKeyError(".".join(parts), f"is missing. Add it, as {_form(kind)}.")
+    if typing.get_origin(kind) is Literal:
+        return BadKeyError(
+            ".".join(parts), f"{shown(given)} is not valid. {nearest(given, typing.get_args(kind))}"
+        )
+    return BadKeyError(".".join(parts), f"{shown(given)} is not valid. Give {_form(kind)}.")
 
 
-def _describe(errors: list[ErrorDetails], name: str, section: Any) -> str:
-    kind, given = errors[0]["type"], errors[0]["input"]
-    if kind in ("unexpected_keyword_argument", "invalid_key"):
-        if given is None and not name.isidentifier():
-            return "is not a key. YAML splits {a: b} at every comma, so quote this expression."
-        return f"is not a key. {nearest(name, _fields(section))}"
-    if kind == "missing":
-        return "is missing. Add it; docs/config.md shows its form."
-    words = [
-        word for error in errors for word in re.findall(r"'(\w+)'", error.get("ctx", {}).get("expected", ""))
-    ]
-    forms = [_EXPECTED[error["type"]] for error in errors if error["type"] in _EXPECTED]
-    if words and not forms:
-        return f"{given!r} is not valid. {nearest(given, words)}"
-    expected = " or ".join(dict.fromkeys([*forms, *words])) or errors[0]["msg"]
-    return f"{given!r} is not valid. Give {expected}."
+def shown(value: Any) -> str:
+    """A value, cut short, in the words of a config."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "null" if value is None else repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def _form(kind: Any) -> str:
+    origin = typing.get_origin(kind)
+    if len(_members(kind)) > 1:
+        return " or ".join(map(_form, _members(kind)))
+    if origin is Literal:
+        return " or ".join(typing.get_args(kind))
+    if origin is tuple:
+        return "a list of whole numbers" if _item_type(kind) is int else "a list"
+    if _is_section(kind):
+        return f"a mapping with keys from: {', '.join(_fields(kind))}"
+    return "a mapping, such as {name: value}" if origin is dict else _FORMS[kind]
+
+
+def _hint(name: str, value: Any, section: Any, config: Mapping[str, Any]) -> str:
+    """The nearest key, or the place where this very key belongs."""
+    if value is None and ":" in name.replace("：", ":"):
+        return "Put a plain colon and a space after the key."
+    if value is None and not name.isidentifier():
+        return "YAML splits {a: b} at every comma, so quote this expression."
+    places: dict[str, str] = {}
+    for key, kind in _fields(section).items():
+        if _is_section(kind):
+            places |= dict.fromkeys(_fields(kind), key)
+    if section is Settings:
+        places |= dict.fromkeys(_parameter_names(config.get("op")), "params")
+    if name in places:
+        return f"Did you mean '{places[name]}.{name}'?"
+    if section is not Settings and name in _fields(Settings):
+        return f"{nearest(name, _fields(section))} '{name}' belongs at the top level of an experiment."
+    return nearest(name, _fields(section))
+
+
+def _parameter_names(op: Any) -> list[str]:
+    """Those of an op that has not been checked yet."""
+
+    def inside(owner: Any, key: str) -> dict[str, Any]:
+        return owner[key] if isinstance(owner, dict) and isinstance(owner.get(key), dict) else {}
+
+    return [name for owner in (op, *inside(op, "impls").values()) for name in inside(owner, "params")]

@@ -6,55 +6,70 @@ import ast
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from runner.errors import ConfigError, nearest
+from runner.errors import ConfigError
+from runner.spec.parameters import TRUTH_WORDS, like, unknown_parameter
 from runner.spec.text import read_text
 
 _DELIMITERS = ",;\t|"
-_WORDS = {"true": True, "false": False}
+_HEADER_LINES = 50  # how far down the header may stand
+# Full-width ASCII and the minus sign. Unicode's own normalisation would also turn 10³ into 103.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*")
 _Line = tuple[int, list[str]]
 
 
 def read_shapes(path: Path, defaults: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The header is the line that names the most parameters. An empty cell leaves the default."""
-    text = unicodedata.normalize("NFKC", read_text(path)).replace("\u2212", "-")
+    text = read_text(path).translate(_TO_ASCII)
     names = {_plain(name): name for name in defaults}
     tables = {delimiter: _split(path, text, delimiter) for delimiter in _DELIMITERS}
     scores = [
-        (sum(_plain(cell) in names for cell in cells), len(cells), -index, delimiter)
+        (*_header_score(cells, names), -index, delimiter)
         for delimiter, table in tables.items()
-        for index, (_, cells) in enumerate(table[:50])
+        for index, (_, cells) in enumerate(table[:_HEADER_LINES])
     ]
-    known, _, place, delimiter = max(scores, key=lambda score: score[:3], default=(0, 0, 0, ","))
+    known, *_, place, delimiter = max(scores, key=lambda score: score[:-1], default=(0, 0, 0, 0, ","))
     if not known:
         raise ConfigError(f"{path}: no line names a parameter. Add a header row from: {', '.join(defaults)}.")
     (line, header), *body = tables[delimiter][-place:]
-    columns = _columns(f"{path}:{line}", header, defaults, names)
+    columns = _columns(f"{path}:{line}", [header[0].lstrip("# "), *header[1:]], defaults, names)
     rows = [
-        _row(f"{path}:{line}", cells, columns, defaults, delimiter) for line, cells in body if cells != header
+        _row(f"{path}:{line}", cells, columns, defaults, delimiter)
+        for line, cells in body
+        if cells != header and not _is_comment(cells)
     ]
     if not rows:
         raise ConfigError(f"{path}: has a header but no rows. Add one row per shape.")
     return rows
 
 
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])
+
+
+def _header_score(cells: list[str], names: Mapping[str, str]) -> tuple[int, bool, int]:
+    """A comment counts only if it is nothing but names, as numpy writes a header."""
+    known = [_plain(cell) in names for cell in cells if _plain(cell)]
+    return 0 if _is_comment(cells) and not all(known) else sum(known), not _is_comment(cells), len(cells)
+
+
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_#-]+", "", name).casefold()
 
 
 def _split(path: Path, text: str, delimiter: str) -> list[_Line]:
-    """Numbered lines, without blank ones and comments."""
+    """Numbered lines, without blank ones."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise ConfigError(f"{path}:{reader.line_num}: {error}. Save the file as CSV again.") from None
-    return [(line, cells) for line, cells in lines if any(cells) and not cells[0].startswith("#")]
+    return [(line, cells) for line, cells in lines if any(cells)]
 
 
 def _columns(
@@ -64,7 +79,7 @@ def _columns(
     for cell in header:
         name = cell if cell in defaults else names.get(_plain(cell))
         if cell and name is None:
-            raise ConfigError(f"{where}: column '{cell}' is not a parameter. {nearest(cell, defaults)}")
+            raise ConfigError(f"{where}: column '{cell}' {unknown_parameter(cell, defaults)}")
         if name and name in columns:
             raise ConfigError(f"{where}: column '{name}' appears twice. Remove one.")
         columns.append(name)
@@ -82,11 +97,11 @@ def _row(
     row = {}
     for index, cell in enumerate(cells):
         name = columns[index] if index < len(columns) else None
-        if cell and name is None and index >= named:
+        if cell and name is None and any(columns[:index]):
             raise ConfigError(f"{where}: '{cell}' stands under no column name. Remove it, or quote its list.")
         if cell and name:  # an unnamed leading column is a row number, as pandas writes
             try:
-                row[name] = _value(cell, defaults[name], delimiter)
+                row[name] = like(_value(cell, defaults[name], delimiter), defaults[name])
             except ValueError as error:
                 raise ConfigError(f"{where}: column '{name}': {error}") from None
     return row
@@ -95,21 +110,26 @@ def _row(
 def _value(cell: str, default: Any, delimiter: str) -> Any:
     if isinstance(default, str):
         return cell
-    if cell.lower() in _WORDS:
-        return _WORDS[cell.lower()]
-    if cell[0] in "[(":
-        try:
-            return list(ast.literal_eval(cell))
-        except (SyntaxError, ValueError, TypeError):
-            raise ValueError(f"'{cell}' is not a list. Write it in quotes, as \"[2, 3]\".") from None
-    if isinstance(default, list):
-        raise ValueError(f"'{cell}' is not a list. Write it in quotes, as \"[2, 3]\".")
+    if cell.lower() in TRUTH_WORDS:
+        return TRUTH_WORDS[cell.lower()]
+    if cell[0] in "[(" or isinstance(default, list):
+        return _list(cell)
     try:
         return _number(cell, isinstance(default, float), delimiter)
     except ValueError:
         if default is None:
             return cell
         raise
+
+
+def _list(cell: str) -> list[Any]:
+    try:
+        value = ast.literal_eval(cell)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        value = None
+    if cell[0] not in "[(" or not isinstance(value, list | tuple):
+        raise ValueError(f"'{cell}' is not a list. Write it in quotes, as \"[2, 3]\".")
+    return list(value)
 
 
 def _number(cell: str, fractional: bool, delimiter: str) -> int | float:
@@ -119,6 +139,6 @@ def _number(cell: str, fractional: bool, delimiter: str) -> int | float:
     if grouped and not (fractional and grouped[1] == "." and delimiter == ","):
         raise ValueError(f"'{cell}' may be thousands or a fraction. Write it without a thousands separator.")
     try:
-        return int(cell) if cell.lstrip("+-").isdigit() else float(cell.replace(",", "."))
+        return int(cell) if cell.lstrip("+-").isdecimal() else float(cell.replace(",", "."))
     except ValueError:
         raise ValueError(f"'{cell}' is not a number. Correct it, or start the row with #.") from None

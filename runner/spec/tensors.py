@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from runner.dtypes import DType, parse_dtype
 from runner.errors import nearest
-from runner.spec.expressions import MAX_LENGTH, Scope, number, whole_number
+from runner.spec.expressions import MAX_LENGTH, Scope, number, truth, whole_number
 from runner.spec.layers import for_dtype
 from runner.spec.model import TensorSpec
 from runner.spec.origins import BadKeyError, Origins, at_key
@@ -20,6 +20,7 @@ from runner.tensors import layout
 Role = Literal["input", "output", "scratch"]
 _PLACEMENT = ("format", "of", "strides", "offset", "memory")
 _MAX_RANK = 32  # numpy's limit
+_MAX_ELEMENTS = 2**58  # beyond any memory, and the bytes of a case still fit 64 bits
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def resolve_tensor(
     name: str, key: str, role: Role, spec: TensorSpec, scope: Scope, origins: Origins
 ) -> Entry:
     with at_key(f"{key}.when"):
-        if spec.when is not None and not scope.evaluate(spec.when):
+        if spec.when is not None and not truth(scope.evaluate(spec.when)):
             return None
     base = _base(key, spec, scope)
     if spec.count is None and not isinstance(base, list):
@@ -93,8 +94,10 @@ def resolve_tensor(
     with at_key(f"{key}.count"):
         given = None if spec.count is None else whole_number(scope.evaluate(spec.count))
         count = len(base) if isinstance(base, list) else given or 0
-        if count > MAX_LENGTH or given not in (None, count):
-            raise ValueError(f"{given} is not valid. Give at most {MAX_LENGTH}, and as many as in `of`.")
+        if count > MAX_LENGTH:
+            raise ValueError(f"{count:,} tensors are too many. A list holds at most {MAX_LENGTH:,}.")
+        if given not in (None, count):
+            raise ValueError(f"is {given}, but '{spec.of}' has {count} tensors. Remove `count`.")
     bases = base if isinstance(base, list) else [base] * count
     return [
         _member(f"{name}[{i}]", key, role, spec, scope.plus({"i": i}), origins, bases[i])
@@ -136,7 +139,7 @@ def _member(
     name: str, key: str, role: Role, spec: TensorSpec, scope: Scope, origins: Origins, base: Tensor | None
 ) -> Tensor:
     with at_key(f"{key}.shape"):
-        shape = base.shape if base and spec.shape is None else _sizes(scope.evaluate(spec.shape))
+        shape = base.shape if base and spec.shape is None else _shape(scope.evaluate(spec.shape))
     with at_key(f"{key}.dtype"):
         chosen = for_dtype(spec.dtype, scope["dtype"])
         inherited = base.dtype if base else parse_dtype(scope["dtype"])
@@ -165,21 +168,29 @@ def _sizes(value: Any) -> tuple[int, ...]:
     return tuple(map(whole_number, items))
 
 
+def _shape(value: Any) -> tuple[int, ...]:
+    shape = _sizes(value)
+    if math.prod(filter(None, shape)) > _MAX_ELEMENTS:
+        raise ValueError(
+            f"{list(shape)} is more than 64 bits can address. Correct the parameter that gives it."
+        )
+    return shape
+
+
 def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Source:
     if spec.file is not None:
         return Source("file")
     if spec.fill == "uniform":
         with at_key(f"{key}.range"):
             default = [0 if dtype.kind in ("uint", "bool") else -1, 1]
-            limits = scope.evaluate(
-                default if spec.range is None else for_dtype(spec.range, scope["dtype"]) or default
-            )
+            chosen = for_dtype(spec.range, scope["dtype"])
+            limits = default if chosen is None else scope.evaluate(chosen)
             if not isinstance(limits, list | tuple) or len(limits) != 2:
                 raise ValueError(f"{limits!r} is not a range. Write [low, high].")
             return Source("uniform", tuple(map(number, limits)))
     if spec.fill == "normal":
         with at_key(f"{key}.mean"):
-            mean = number(scope.evaluate(spec.mean or 0))
+            mean = number(scope.evaluate(0 if spec.mean is None else spec.mean))
         with at_key(f"{key}.std"):
             return Source("normal", (mean, number(scope.evaluate(1 if spec.std is None else spec.std))))
     with at_key(f"{key}.value"):
@@ -203,7 +214,7 @@ def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: Entry
         if strides is not None and len(strides) != len(tensor.shape):
             raise ValueError(f"has {len(strides)} entries for {len(tensor.shape)} axes. Give one per axis.")
     with at_key(f"{key}.offset"):
-        offset = whole_number(scope.evaluate(spec.offset or 0))
+        offset = whole_number(scope.evaluate(0 if spec.offset is None else spec.offset))
     view = replace(tensor, base=base.owner, strides=strides, offset=offset, format=spec.format or base.format)
     _check_fit(view, key)
     return view
