@@ -90,6 +90,7 @@ class ProcessWorker(Worker):
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         super().__init__()
+        _occupy_standard_files()
         ours, theirs = socket.socketpair()
         with tempfile.TemporaryFile(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as stage:
             self._stage = os.dup(stage.fileno())
@@ -186,6 +187,13 @@ class ProcessWorker(Worker):
         self._pipe.close()
         os.close(self._stage)
         os.close(self._lifeline)
+
+
+def _occupy_standard_files() -> None:
+    """If one is closed, a file meant for the worker would get its number and be replaced there."""
+    while (file := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(file)
 
 
 def _kill_group_at_end_of(pipe: int, group: int) -> None:
