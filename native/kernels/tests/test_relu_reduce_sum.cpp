@@ -158,7 +158,7 @@ TEST(reduce_misaligned_tensors) {
 
 TEST(reduce_gives_the_same_bits_for_any_block_dim) {
   for (const Problem& problem :
-       {kSplitProblems[1], kSplitProblems[4], Problem{{9, 5000}, {0}}, {{200, 600}, {0}}}) {
+       {kSplitProblems[1], kSplitProblems[4], Problem{{9, 5000}, {0}}, {{70, 4000}, {0}}}) {
     const auto x = random_terms<float>(problem);
     const size_t outputs = sum_over_dims(problem, x, [](double) { return 0.0; }).size();
     const Values planned = run(problem, x, outputs);
