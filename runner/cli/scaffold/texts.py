@@ -1,0 +1,163 @@
+"""The text of the three files."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from runner.cli.scaffold.draft import Argument, Draft, DraftTensor
+from runner.cli.scaffold.family import SLOT, Family
+from runner.dtypes import DTYPES
+from runner.spec.validate import PLACEHOLDER
+
+_COMMENT_COLUMN = 30
+_BLOCKS = 8  # every Ascend chip has at least this many AI cores
+_ACLNN_DTYPES = ["fp32", "fp16"]  # not every chip has bf16
+_YAML_WORDS = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Scaffold:
+    name: str
+    family: Family
+    draft: Draft
+    header: str | None
+    library: str | None
+
+    def files(self) -> dict[str, str]:
+        """By their paths below the config folder."""
+        return {
+            f"op/{self.name}.yaml": "\n".join(self._op_lines()) + "\n",
+            f"experiment/{self.name}.yaml": self._experiment(),
+            f"golden/{self.name}.py": self._golden(),
+        }
+
+    def _op_lines(self) -> Iterator[str]:
+        draft, dtypes = self.draft, self._dtypes()
+        yield "# Replace each triple question mark, and check the guesses: inputs, outputs and dtypes."
+        yield f"name: {self.name}"
+        yield f"dtypes: [{', '.join(dtypes)}]" if dtypes else _line(0, "dtypes", "such as [fp32, fp16]")
+        yield _commented("params:", "defaults; add any name that the shapes need")
+        yield from (_line(1, name, hint) for name, hint in draft.params.items())
+        yield _commented("inputs:", "uniform in [-1, 1], unless `range` or `init` is given")
+        for tensor in draft.having("input", "in_place"):
+            yield from self._tensor_lines(tensor, 1, dtypes)
+        yield "outputs:"
+        for tensor in draft.having("output", "in_place"):
+            if tensor.role == "output":
+                yield from self._tensor_lines(tensor, 1, dtypes)
+            else:
+                yield _commented(f"  {tensor.name}_out: {{of: {tensor.name}}}", "written in place")
+        yield _line(0, "golden", f"golden/{self.name}.py:golden, once you have written it")
+        yield from self._impl_lines(dtypes)
+
+    def _dtypes(self) -> list[str]:
+        if self.family.two_phase:
+            return _ACLNN_DTYPES
+        named = [member.dtype for member in self.family.members if member.dtype]
+        tensors = [*self.draft.having("output", "in_place"), *self.draft.having("input")]
+        pointed = [tensor.pointees[0] for tensor in tensors if tensor.pointees[0]]
+        return named or sorted(pointed, key=lambda name: DTYPES[name].kind != "float")[:1]
+
+    def _tensor_lines(self, tensor: DraftTensor, depth: int, dtypes: list[str]) -> Iterator[str]:
+        indent = "  " * depth
+        yield _commented(f"{indent}{tensor.name}:", str(tensor.declared))
+        if tensor.declared.type == "aclTensorList*" or tensor.declared.type.endswith("**"):
+            yield _line(depth + 1, "count", "how many tensors")
+        if tensor.role == "scratch":
+            yield _line(depth + 1, "shape", "its bytes, such as [4096]")
+            yield f"{indent}  dtype: uint8"
+            if "tiling" in tensor.name:
+                yield _line(depth + 1, "value", "a name that `setup` gives, holding bytes")
+            return
+        yield _line(depth + 1, "shape", "such as [rows, 2 * cols]")
+        own = {
+            case: pointee
+            for case, pointee in zip(dtypes, tensor.pointees, strict=False)
+            if pointee not in (None, case) and not (pointee == "uint16" and case in ("fp16", "bf16"))
+        }
+        if len(own) == len(dtypes) and len(set(own.values())) == 1:
+            yield f"{indent}  dtype: {own[dtypes[0]]}"
+        elif own:
+            yield f"{indent}  dtype: {{{', '.join(f'{case}: {name}' for case, name in own.items())}}}"
+
+    def _impl_lines(self, dtypes: list[str]) -> Iterator[str]:
+        family, call = self.family, self.family.call
+        yield "impls:"
+        yield "  aclnn:" if family.two_phase else "  custom:"
+        if self.draft.block_count:
+            yield _commented(f"    params: {{{self.draft.block_count}: {_BLOCKS}}}", "this impl's own")
+        if SLOT in call and any(member.spelling != member.dtype for member in family.members):
+            spellings = {member.dtype: member.spelling for member in family.members}
+            yield f'    let: {{suffix: "{spellings}[dtype]"}}'
+            call = call.replace(SLOT, "{suffix}")
+        for key, path in (("library", self.library), ("header", self.header)):
+            if path is not None:
+                yield f"    {key}: {_quoted(path)}"
+        if self.draft.having("scratch"):
+            yield "    tensors:"
+        for tensor in self.draft.having("scratch"):
+            yield from self._tensor_lines(tensor, 3, dtypes)
+        yield from textwrap.wrap(
+            str(family.prototype), 100, initial_indent="    # ", subsequent_indent="    #     "
+        )
+        yield f"    call: {call}"
+        yield "    args:"
+        for argument in self.draft.args:
+            yield from _argument_lines("      -", argument, 4)
+
+    def _experiment(self) -> str:
+        row = ", ".join(f"{name}: 16" for name in list(self.draft.params)[:2]) or "rows: 16"
+        lines = [
+            "# @package _global_",
+            "defaults:",
+            f"  - override /op: {self.name}",
+            "# One case runs for each dtype and row. Without rows, the op's defaults make one.",
+            _commented("shapes:", f"a line for each row, such as: - {{{row}}}"),
+            f"# grid: {{{self.draft.block_count or 'rows'}: [1, 8]}}    # crossed with the rows",
+            "# timing: {timer: event, cache: cold, warmup: auto, repeat: auto}",
+            "# check: {golden: fp64, rule: auto}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _golden(self) -> str:
+        names = [*(tensor.name for tensor in self.draft.having("input", "in_place")), *self.draft.params]
+        outputs = [
+            tensor.name + "_out" * (tensor.role == "in_place")
+            for tensor in self.draft.having("output", "in_place")
+        ]
+        result = outputs[0] if len(outputs) == 1 else f"({', '.join(outputs)})"
+        return (
+            "import numpy as np\n\n\n"
+            f"def golden({', '.join(names)}):\n"
+            f'    """Returns {result}. It may name any input or parameter; floats arrive as float64."""\n'
+            'raise NotImplementedError("the golden is not written. Put an indented `return` in this line")\n'
+        )
+
+
+def _commented(text: str, comment: str) -> str:
+    return f"{text:<{_COMMENT_COLUMN - 2}}  # {comment}"
+
+
+def _line(depth: int, key: str, hint: str) -> str:
+    return _commented(f"{'  ' * depth}{key}: {PLACEHOLDER}", hint)
+
+
+def _quoted(text: str) -> str:
+    plain = re.fullmatch(r"[\w./][\w./-]*\.[a-z]\w*", text, re.ASCII) and not text.startswith(
+        (".inf", ".nan")
+    )
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _argument_lines(lead: str, argument: Argument, depth: int) -> Iterator[str]:
+    if isinstance(argument.value, str):
+        yield _commented(f"{lead} {argument.value}", argument.declared)
+        return
+    yield _commented(lead, argument.declared)
+    for name, member in argument.value.items():
+        key = f'"{name}"' if _YAML_WORDS.fullmatch(name) else name
+        yield from _argument_lines(f"{'  ' * depth}{key}:", member, depth + 1)
