@@ -1,0 +1,94 @@
+"""Runs a launch between two runtime calls and three clock readings, with no Python among them.
+
+A cffi call costs about a microsecond, and ten after a cache eviction. So the launcher is called through
+a native relay (native/loops/span.h), which does the rest once the arguments are in place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+from cffi import FFI
+
+from runner.bundle import native_dir
+from runner.device.interface import Call
+
+# kRelayWords, less those that may stay in unused registers.
+_RELAY_STACK_WORDS = 32
+
+_ffi = FFI()
+_ffi.cdef("""
+typedef struct { void *function, *first, *second; int status; } hook;
+typedef struct {
+    hook begin, end; void* targets[2]; int32_t count, relayed; int64_t start_ns, launched_ns, stop_ns;
+} span;
+void loops_open_span(span*);
+void* loops_relay(void);
+void loops_nothing(void);
+""")
+
+
+@cache
+def _library() -> Any:
+    return _ffi.dlopen(str(native_dir() / "librunner_loops.so"))
+
+
+class CallFailedError(Exception):
+    def __init__(self, call: Call, code: int) -> None:
+        self.call = call
+        self.code = code
+
+
+class Span:
+    """`begin` and `end` are partials of C functions with up to two pointers, as a Device gives them."""
+
+    def __init__(self, begin: Call | None, end: Call) -> None:
+        self._begin = begin
+        self._end = end
+        self._native = _ffi.new("span*", [_hook(begin), _hook(end)])
+        self._calls: Sequence[Call] = ()
+        self._route: list[tuple[Call, Call]] = []
+
+    def run(self, calls: Sequence[Call]) -> tuple[float, float]:
+        """Microseconds from the end of `begin` to the end of `end`, and to the return of the last call."""
+        if calls != self._calls:
+            self._plan(calls)
+        native = self._native
+        _library().loops_open_span(native)
+        for call, through in self._route:
+            if code := through():
+                raise CallFailedError(call, code)
+        if self._begin and native.begin.status:
+            raise CallFailedError(self._begin, native.begin.status)
+        if native.end.status:
+            raise CallFailedError(self._end, native.end.status)
+        return (native.stop_ns - native.start_ns) / 1000, (native.launched_ns - native.start_ns) / 1000
+
+    def _plan(self, calls: Sequence[Call]) -> None:
+        """Relays the first call and the last. If one cannot be, a call that does nothing stands in."""
+        nothing = partial(_library().loops_nothing)
+        padded: list[Any] = (
+            [nothing] * (not _can_relay(calls[0])) + [*calls] + [nothing] * (not _can_relay(calls[-1]))
+        )
+        self._calls = calls
+        self._route = [(call, call) for call in padded]
+        ends = sorted({0, len(padded) - 1})
+        self._native.count = len(ends)
+        for slot, index in enumerate(ends):
+            call = padded[index]
+            self._native.targets[slot] = _ffi.cast("void*", call.func)
+            relay = _ffi.cast(_ffi.typeof(call.func), _library().loops_relay())
+            self._route[index] = (call, partial(relay, *call.args))
+
+
+def _hook(call: Any) -> list[Any]:
+    return [] if call is None else [_ffi.cast("void*", each) for each in (call.func, *call.args)]
+
+
+def _can_relay(call: Call) -> bool:
+    """Whether it is a bare C call whose arguments would fit even if all went on the stack."""
+    if not isinstance(call, partial) or not isinstance(call.func, _ffi.CData):
+        return False
+    return sum(-(-_ffi.sizeof(kind) // 8) for kind in _ffi.typeof(call.func).args) <= _RELAY_STACK_WORDS

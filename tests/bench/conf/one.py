@@ -1,0 +1,2 @@
+def golden():
+    return [1.0]

@@ -1,0 +1,104 @@
+"""The order of a sample, on a device that only notes what it is asked."""
+
+from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from cffi import FFI
+
+from runner.errors import DeviceError
+from runner.timing.instruments import Instruments
+from runner.timing.timers import EventTimer, Subject, WallTimer
+
+ffi = FFI()
+ffi.cdef("typedef struct { int64_t values[100]; } large;")
+CACHE_BYTES = 1000
+
+
+class Notebook:
+    """The device and the launcher in one."""
+
+    info = SimpleNamespace(cache_bytes=CACHE_BYTES)
+
+    def __init__(self, steps=("launch",), failing=None):
+        self.notes = []
+        self._failing = failing
+        self.calls = [self.c_call(name) for name in steps]
+
+    def c_call(self, name):
+        return partial(ffi.callback("int(void*)", lambda _: self.note(name)), ffi.NULL)
+
+    def note(self, name):
+        self.notes.append(name)
+        return 507015 * (name == self._failing)
+
+    def subject(self):
+        launcher = SimpleNamespace(
+            arm=lambda fresh=False: self.note("phase 1") or self.calls,
+            error=lambda call, code: DeviceError("launch", f"step {self.calls.index(call)}", code),
+        )
+        return Subject(Instruments(self, ExitStack()), 1, launcher, lambda: self.note("restore"))
+
+    def __getattr__(self, name):
+        return {
+            "allocate": lambda size: 0,
+            "free": None,
+            "create_event": partial(next, self.__dict__.setdefault("_events", iter(["start", "stop"]))),
+            "destroy_event": None,
+            "recorder": lambda event, stream: self.c_call(event),
+            "waiter": lambda stream: self.c_call("wait" if stream else "wait for the device"),
+            "synchronize": lambda stream: self.note("wait"),
+            "queue_fill": lambda address, byte, size, stream: self.note(f"evict {size}"),
+            "queue_delay": lambda duration_us, stream: self.note("delay"),
+            "elapsed_us": lambda start, stop: 12.5,
+            "error": lambda stage, call, code: DeviceError(stage, call, code),
+        }[name]
+
+
+def test_a_cold_event_sample():
+    device = Notebook()
+    assert EventTimer(device.subject(), cold=True, lead_us=100).sample().time_us == 12.5
+    assert device.notes == ["phase 1", "delay", "restore", "evict 2000", "start", "launch", "stop", "wait"]
+
+
+def test_a_hot_wall_sample():
+    device = Notebook()
+    sample = WallTimer(device.subject(), cold=False).sample()
+    assert device.notes == ["phase 1", "restore", "wait", "launch", "wait"]
+    assert 0 < sample.launch_us < sample.time_us
+
+
+def test_the_wall_timer_can_wait_for_every_stream():
+    device = Notebook()
+    WallTimer(device.subject(), cold=True, whole_device=True).sample()
+    assert device.notes[-3:] == ["wait for the device", "launch", "wait for the device"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("kind", ["bare", "python", "large"])
+def test_every_step_lies_between_the_events(count, kind):
+    steps = [f"step {index}" for index in range(count)]
+    device = Notebook(steps)
+    if kind == "python":
+        device.calls = [partial(device.note, name) for name in steps]
+    if kind == "large":  # too much for the relay to pass on
+
+        def step(name, struct):
+            return device.note(name if list(struct.values) == list(range(100)) else "garbled")
+
+        struct = ffi.new("large*", [list(range(100))])
+        device.calls = [partial(ffi.callback("int(large)", partial(step, name)), struct[0]) for name in steps]
+    timer = EventTimer(device.subject(), cold=False, lead_us=0)
+    timer.sample()
+    timer.sample()
+    assert device.notes == ["phase 1", "restore", "start", *steps, "stop", "wait"] * 2
+
+
+@pytest.mark.parametrize(("failing", "stage"), [("b", "launch"), ("start", "sync"), ("stop", "sync")])
+def test_no_failure_is_lost(failing, stage):
+    device = Notebook(["a", "b", "c"], failing)
+    with pytest.raises(DeviceError) as raised:
+        EventTimer(device.subject(), cold=False, lead_us=0).sample()
+    assert (raised.value.stage, raised.value.code) == (stage, 507015)
+    assert ("c" in device.notes) == (failing != "b")
