@@ -14,7 +14,7 @@ inputs: {x: {shape: [n]}, y: {shape: [n]}}
 outputs: {out: {shape: [n]}}
 golden: gated.py:golden
 impls:
-  custom: {library: libvec_add_kernel.so, header: vec_add.h, call: "vec_add_do_{dtype}", params: {block_dim: 0}}
+  custom: {library: libvec_add_kernel.so, header: vec_add.h, call: vec_add_do_fp32, params: {block_dim: 0}}
 """
 _GOLDEN = f"""\
 import os, time

@@ -1,0 +1,99 @@
+"""What the runner itself costs, in whole processes: a sweep, a case, a job, and several devices."""
+
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tests.bench.harness import HERE, RUNNER, Table, Usage, run_process, scratch_project
+from tests.conftest import build_library
+
+ROUNDS = 5
+HOST = (*RUNNER, "backend=host")
+TINY = (*HOST, "op=mhc_post", "impls=[custom]", "dtypes=[fp32]", "params.seq=2", "timing.timer=none")
+
+
+def interleaved(*commands, rounds=ROUNDS):
+    """The median time and the largest memory of each command, after one round that fills the file cache."""
+    runs = [[run_process(*command) for command in commands] for _ in range(rounds + 1)][1:]
+    return [
+        Usage(statistics.median(run.seconds for run in own), max(run.peak_mib for run in own))
+        for own in zip(*runs, strict=True)
+    ]
+
+
+def whole_sweep():
+    flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
+    subprocess.run(
+        [os.environ.get("CXX", "c++"), *flags, HERE / "bare_mhc_post.cpp", "-o", "libbare.so"], check=True
+    )
+    bare_script = (sys.executable, HERE / "bare_mhc_post.py", "./libbare.so")
+    ours, bare = interleaved((*HOST, "experiment=mhc_post_sweep"), bare_script)
+    caption = (
+        "mhc_post_sweep with every guard on. Bar: 1.0x the script's time, and no process above its memory."
+    )
+    table = Table(caption, "Figure", "Runner", "Bare script", "Ratio")
+    for name, unit, mine, theirs in (
+        ("Time", "{:.2f} s", ours.seconds, bare.seconds),
+        ("Largest process", "{:.0f} MiB", ours.peak_mib, bare.peak_mib),
+    ):
+        table.row(name, unit.format(mine), unit.format(theirs), f"{mine / theirs:.2f}x", met=mine <= theirs)
+    return table.missed
+
+
+def tiny_cases():
+    counts = (1, 300, 3000)
+    one, *many = interleaved(*((*TINY, f"grid.dim=range(1,{count + 1})") for count in counts), rounds=3)
+    caption = (
+        "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat time and memory."
+    )
+    table = Table(caption, "Cases", "Whole process", "Per case", "Largest process")
+    table.row("1", f"{one.seconds:.2f} s", "", f"{one.peak_mib:.0f} MiB", met=None)
+    for count, usage in zip(counts[1:], many, strict=True):
+        each_ms = 1e3 * (usage.seconds - one.seconds) / (count - 1)
+        cells = (f"{usage.seconds:.2f} s", f"{each_ms:.2f} ms", f"{usage.peak_mib:.0f} MiB")
+        table.row(str(count), *cells, met=each_ms <= 3 and usage.peak_mib <= 1.2 * one.peak_mib)
+    return table.missed
+
+
+def multirun_jobs():
+    empty_app = (sys.executable, HERE / "empty_hydra_app.py", "-m")
+    commands = [
+        (*program, f"{key}=range(1,{count + 1})")
+        for program, key in (((*TINY, "-m"), "params.dim"), (empty_app, "+dim"))
+        for count in (1, 100)
+    ]
+    usages = interleaved(*commands, rounds=2)
+    ours, peer = (1e3 * (usages[index + 1].seconds - usages[index].seconds) / 99 for index in (0, 2))
+    caption = "\nOne job of a multirun of 100, less a multirun of one. Ours runs a tiny case. Bar: 0.5x."
+    table = Table(caption, "Runner", "Empty Hydra app", "Ratio")
+    table.row(f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.2f}x", met=ours <= peer / 2)
+    return table.missed
+
+
+def four_devices():
+    build_library(HERE / "known_length.cpp", Path("libknown_length.so"))
+    os.environ["HOSTACL_DEVICES"] = "4"
+    sleeping = ("op=known_length", "impls=[timed]", "params.launcher=sleeping", "params.us=250000")
+    command = (*HOST, "-cd", HERE / "conf", *sleeping, "grid.copy=range(80)", "timing.timer=none")
+    one, four = (run_process(*command, f"devices={devices}") for devices in ("[0]", "all"))
+    assert pd.read_parquet("outputs/latest/results.parquet").device_id.nunique() == 4
+    caption = "\n80 untimed cases whose launcher sleeps for 0.25 s, start-up included. Bar: 3.5x."
+    table = Table(caption, "One device", "Four devices", "Speed-up")
+    speedup = one.seconds / four.seconds
+    table.row(f"{one.seconds:.1f} s", f"{four.seconds:.1f} s", f"{speedup:.2f}x", met=speedup >= 3.5)
+    return table.missed
+
+
+def main(names):
+    parts = [whole_sweep, tiny_cases, multirun_jobs, four_devices]
+    with scratch_project():
+        missed = [part() for part in parts if not names or part.__name__ in names]
+    return int(any(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
