@@ -15,7 +15,7 @@ from runner.sweep.team import Roster
 from runner.sweep.worker import Waiting, Worker, WorkerLostError
 
 _START_S = 120.0  # CANN can take tens of seconds to start; a short timeout_s is meant for cases
-_IMPORTS_S = 10.0  # an inspection also imports the goldens, and with them perhaps torch
+_IMPORTS_S = 30.0  # for importing a golden, and with it perhaps torch
 _CASES_PER_INSPECTION = 500
 
 
@@ -43,6 +43,7 @@ class Lane:
         self._observer = observer
         self._worker: Worker | None = None
         self._jobs: set[Job] = set()
+        self._warm = False
         self._told_waiting = False
 
     def start(self) -> Waiting[None]:
@@ -77,7 +78,7 @@ class Lane:
         try:
             return (yield from worker.request(timeout_s, method, *arguments))
         except WorkerLostError:
-            self._worker = None
+            self.close(gently=False)
             raise
         finally:
             if text := worker.take_output():
@@ -111,6 +112,9 @@ class Lane:
     def run(self, job: Job, case: Case, roster: Roster, dump_folder: Path) -> Waiting[Outcome]:
         try:
             timeout_s = job.settings.timeout_s
+            if not self._warm:
+                yield from self._ask(job, timeout_s + _IMPORTS_S, "warm_up", case, self.install)
+                self._warm = True
             outcome: Outcome = yield from self._ask(job, timeout_s, "run", case, roster, dump_folder)
         except WorkerLostError as error:
             outcome = error.outcome
@@ -119,6 +123,6 @@ class Lane:
         return outcome
 
     def close(self, gently: bool) -> None:
-        worker, self._worker = self._worker, None
+        worker, self._worker, self._warm = self._worker, None, False
         if worker is not None:
             worker.close(gently)

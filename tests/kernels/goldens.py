@@ -40,7 +40,7 @@ def unruly(x, how):
         "raises": lambda: 1 // 0,
         "exits": lambda: sys.exit(0),
         "dies": lambda: os._exit(3),
-        "exhausts_memory": lambda: np.empty(1 << 42),
+        "exhausts_memory": lambda: [np.empty(1 << 30, np.uint8) for _ in range(1 << 14)],
     }[how]()
 
 

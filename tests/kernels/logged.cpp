@@ -26,7 +26,8 @@ void log_launch(const char* kernel, int64_t n) {
     const long long start = now_ns();
     if (const char* nap = getenv("NAP_US")) usleep(atoi(nap));
     FILE* file = fopen("launches.txt", "a");
-    fprintf(file, "%s %lld %d %lld %lld\n", kernel, static_cast<long long>(n), current_device(), start, now_ns());
+    const long long size = n;
+    fprintf(file, "%s %lld %d %lld %lld\n", kernel, size, current_device(), start, now_ns());
     fclose(file);
 }
 

@@ -1,6 +1,8 @@
 """Rerunning one case, and running it where a debugger can see it."""
 
+import itertools
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,6 +12,7 @@ from dataclasses import replace
 import pytest
 
 import runner
+from runner.spec.cases import digest
 from tests.conftest import CHECKOUT, run_runner
 from tests.sweep.lab import KERNELS, impls, sizes, verdicts
 
@@ -30,9 +33,12 @@ def test_repro_reruns_one_case_without_the_op_file(lab):
 
 
 def test_repro_of_a_case_whose_id_reads_as_a_number(lab):
-    frame = lab.run("op=twice", impls("needs_more"), sizes(range(1, 1001)), "op.name=digits")
-    row = frame[frame.case_id.str.fullmatch(r"\d+e\d+")].iloc[0]
-    assert list(lab.call(*shlex.split(row.repro)[3:]).case_id) == [row.case_id]
+    def case_id(n):
+        return digest("twice", "right", "fp32", {"n": n, "how": "well"})
+
+    n = next(n for n in itertools.count(1) if re.fullmatch(r"\d+e\d+", case_id(n)))
+    repro = lab.run("op=twice", impls("right"), sizes([1, n])).repro[1]
+    assert list(lab.call(*shlex.split(repro)[3:]).case_id) == [case_id(n)]
 
 
 @pytest.mark.skipif(shutil.which("gdb") is None, reason="needs gdb")

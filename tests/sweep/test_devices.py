@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import runner
-from tests.sweep.lab import TIMED, by_impl, impls, log_of, sizes, verdicts, wait_until
+from tests.sweep.lab import TIMED, impls, log_of, sizes, verdicts, wait_until
 
 TWO = "devices=[0,1]"
 ORIGIN = ["sweep_id", "device_id", "started_at", "repro"]
@@ -33,11 +33,15 @@ def test_only_visible_devices_are_used(lab):
 
 
 def test_a_faulty_device_is_retired_and_its_cases_run_elsewhere(lab):
-    frame = lab.run("op=twice", impls("faults_on_device_1"), sizes(range(1, 21)), TWO)
-    assert verdicts(frame) == ["pass"] * 20
-    assert set(frame.device_id) == {0}
+    words = (impls("right"), "+op.impls.right.symbol=faults_on_device_1", sizes(range(1, 21)), TWO)
+    frame = lab.run("-m", "op=twice,sum_ranks", *words)
+    spread, collectives = frame[frame.op == "twice"], frame[frame.op == "sum_ranks"]
+    assert (verdicts(spread), set(spread.device_id)) == (["pass"] * 20, {0})
     assert "device 1 is retired" in log_of(frame)
-    assert "[21/20]" not in log_of(frame)
+    assert "[41/40]" not in log_of(frame)
+    assert set(collectives.status) == {"error"}
+    assert collectives.message.str.contains("[1] were retired", regex=False).all()
+    assert collectives.fingerprint.isna().all()  # so that `resume` runs them
 
 
 def test_shapes_that_fault_everywhere_retire_no_device(lab):
@@ -101,13 +105,15 @@ def test_a_collective_is_checked_on_every_rank(lab):
     assert "needs 5 devices, and `devices` lists 4" in frame.message[4]
 
 
-def test_a_missing_or_failing_rank_does_not_hang_the_rest(lab):
-    frame = lab.run(
-        "op=sum_ranks", impls("rank_1_never_arrives", "rank_1_errors", "right"), TWO, "timeout_s=2.5"
-    )
-    assert verdicts(frame) == ["timeout", "error", "pass"]
-    row = by_impl(frame)["rank_1_errors"]
-    assert (row.error_code, row.message[:7]) == (42, "rank 1:")
+def test_a_rank_that_never_arrives_is_a_timeout(lab):
+    frame = lab.run("op=sum_ranks", impls("rank_1_never_arrives"), TWO, "timeout_s=1")
+    assert verdicts(frame) == ["timeout"]
+
+
+def test_a_rank_that_errors_does_not_hang_the_rest(lab):
+    frame = lab.run("op=sum_ranks", impls("rank_1_errors", "right"), TWO)
+    assert verdicts(frame) == ["error", "pass"]
+    assert (frame.error_code[0], frame.message[0][:7]) == (42, "rank 1:")
 
 
 def test_hccls_own_timeout_is_a_timeout(lab):

@@ -1,10 +1,12 @@
 """Whatever a kernel does to its process or its device costs one row."""
 
+import re
 import signal
 
 import pandas as pd
 import pytest
 
+from runner.sweep.host_memory import available_host_bytes
 from tests.sweep.lab import by_impl, impls, is_running, log_of, sizes, verdicts, wait_until
 
 # status, reason, stage, error_code, words of the message
@@ -68,6 +70,12 @@ def test_no_worker_or_child_outlives_a_killed_runner(lab):
     wait_until(lambda: not any(map(is_running, pids(lab))))
 
 
+def test_a_slow_import_is_not_the_next_cases_time(lab):
+    (lab.path / "slow.py").write_text("import time\ntime.sleep(1.2)\ndef twice(x):\n    return x + x\n")
+    frame = lab.run("op=twice", impls("aborts", "right"), "op.golden=slow.py:twice", "timeout_s=1")
+    assert verdicts(frame) == ["crash SIGABRT", "pass"]
+
+
 def test_too_large_for_the_device(lab):
     frame = lab.run("op=twice", impls("right"), sizes([2**26, 8]), HOSTACL_MEMORY_MB=256)
     assert (verdicts(frame), frame.stage[0]) == (["error", "pass"], "memory")
@@ -75,9 +83,12 @@ def test_too_large_for_the_device(lab):
 
 
 def test_too_large_for_the_host(lab):
-    frame = lab.run("op=twice", impls("right"), sizes([2**38, 8]), HOSTACL_MEMORY_MB=2**23)
+    """The buffers take 12 bytes an element, and the host's copies and goldens 24 more."""
+    frame = lab.run(
+        "op=twice", impls("right"), sizes([available_host_bytes() // 24, 8]), HOSTACL_MEMORY_MB=2**23
+    )
     assert verdicts(frame) == ["error", "pass"]
-    assert "memory (x 1 TiB, y 1 TiB" in frame.message[0]
+    assert re.search(r"needs [\d.]+ .iB of host memory \(x [\d.]+ .iB, y ", frame.message[0])
 
 
 def test_workers_import_neither_pandas_nor_hydra(lab):

@@ -19,7 +19,7 @@ TEMPERS = {
     "raises": ("error", "ZeroDivisionError"),
     "exits": ("error", "SystemExit"),
     "dies": ("crash", "exited with code 3 in the stage 'golden'"),
-    "exhausts_memory": ("error", "32.0 TiB"),
+    "exhausts_memory": ("error", "The host ran out of memory: Unable to allocate 1.00 GiB"),
     "well": ("pass", None),
 }
 UNRULY = ("op=twice", "op.golden=goldens.py:unruly")
