@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from runner.errors import ConfigError, nearest
+from runner.spec.origins import expanded
 
 COMMANDS = ("list", "doctor", "new", "show", "report", "compare")
 _FLAGS = ("-m", "--multirun", "-cd", "--config-dir", "-c", "--cfg", "--resolve", "-h", "--help", "--version")
@@ -44,13 +46,15 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
             )
         elif "=" in word or word.startswith("~"):
             overrides.append(word)
+        elif overrides and overrides[-1].count("[") > overrides[-1].count("]"):
+            raise ConfigError(f"The shell split '{overrides[-1]} {word}' at the space. Put it in quotes.")
         else:
             raise ConfigError(f"'{word}' is neither a command nor key=value. {nearest(word, COMMANDS)}")
     return Arguments(tuple(overrides), multirun, tuple(folders), print_config)
 
 
 def _config_dir(given: str) -> Path:
-    folder = Path(given).expanduser()
-    if not given or not folder.is_dir():
+    folder = expanded(given)
+    if not given or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for some names)
         raise ConfigError(f"-cd: '{given}' is not a folder. Name the one that holds op/ and experiment/.")
     return folder.absolute()

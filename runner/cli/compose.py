@@ -13,11 +13,11 @@ from typing import Any
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.utils import setup_globals
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig
 
 from runner.bundle import conf_dir
 from runner.cli import hydra_settings
+from runner.cli.interpolation import interpolated
 from runner.cli.overrides import MAX_JOBS, Setting, applied, cross, key_of, quoted, too_many_jobs
 from runner.cli.source import GROUPS
 from runner.cli.stack import Shelf, Stack
@@ -123,7 +123,10 @@ class Composer:
         values = [each for each in settings if not _is_hydras(each.key) and not self._chooses_file(each)]
         job = overridden(stack.config, values, self.folders, stack.files)
         origins = replace(job.origins, swept=tuple(each.key for each in swept))
-        return Composed(_interpolated(job.config, origins), origins)
+        try:
+            return Composed(interpolated(job.config), origins)
+        except BadKeyError as error:
+            raise origins.blame(error) from None
 
 
 def overridden(
@@ -151,20 +154,3 @@ def _as_choice(setting: Setting) -> Setting:
         raise ConfigError(f"command line: {key}: takes one name. For several, write -m {key}=a,b.")
     prefix = "" if key in GROUPS else setting.prefix[:1]
     return Setting(prefix, key, str(value), f"{prefix}{key}={quoted(str(value))}")
-
-
-def _interpolated(config: dict[str, Any], origins: Origins) -> dict[str, Any]:
-    text = repr(config)
-    if "${" not in text:
-        return config
-    # OmegaConf is slow over many rows, which seldom take part.
-    rows = config.get("shapes")
-    apart = {"shapes": rows} if "${" not in repr(rows) and not re.search(r"\$\{[^}]*shapes", text) else {}
-    try:
-        whole = OmegaConf.create(config | dict.fromkeys(apart))
-        resolved: Any = OmegaConf.to_container(whole, resolve=True)
-    except OmegaConfBaseException as error:
-        key = str(error.full_key).replace("[", ".").replace("]", "")
-        problem = f"{str(error).splitlines()[0].rstrip('.')}. Correct it, or write \\${{ for the text itself."
-        raise origins.blame(BadKeyError(key, problem)) from None
-    return {**resolved, **apart}

@@ -94,7 +94,7 @@ def _settings(override: str, multirun: bool, options: Options) -> list[Setting]:
     left, _, right = override.partition("=")
     key, prefix = key_of(override), left[: len(left) - len(left.lstrip("+~"))]
     if prefix not in ("", "+", "++", "~") or not all(key.split(".")):
-        raise ValueError("is not a key. Write key=value or section.key=value, with no space round the =.")
+        raise ValueError("is not a key. Write key=value or section.key=value, after at most one of + ++ ~.")
     if key.count(".") + key.count("[") + _depth(right) > MAX_DEPTH:
         raise ValueError(f"nests over {MAX_DEPTH} deep. Flatten it.")
     if prefix == "~":

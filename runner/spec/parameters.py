@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,8 @@ def defaults_of(op: OpSpec) -> dict[str, Any]:
 
 
 def unknown_parameter(name: str, defaults: Mapping[str, Any]) -> str:
+    if re.search("[:：=]", name):
+        return "is not a parameter. Put a plain colon and a space between the name and its value."
     hint = f"Set it with `{_SET_ELSEWHERE[name]}`." if name in _SET_ELSEWHERE else nearest(name, defaults)
     return f"is not a parameter of the op or an impl. {hint}"
 

@@ -175,7 +175,7 @@ def _hint(name: str, value: Any, section: Any, config: Mapping[str, Any]) -> str
         return f"Did you mean '{places[name]}.{name}'?"
     if section is not Settings and name in _fields(Settings):
         return f"{nearest(name, _fields(section))} '{name}' belongs at the top level of an experiment."
-    return nearest(name, _fields(section))
+    return nearest(name, [*_fields(section), *["defaults"] * (section is Settings)])
 
 
 def _parameter_names(op: Any) -> list[str]:

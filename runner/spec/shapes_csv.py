@@ -15,6 +15,8 @@ from runner.spec.parameters import TRUTH_WORDS, like, unknown_parameter
 from runner.spec.text import read_text
 
 _DELIMITERS = ",;\t|"
+_NOTE_COLUMNS = ("note", "notes", "comment", "comments", "description", "备注")
+_NOTE = "#"  # stands for such a column
 _HEADER_LINES = 50  # how far down the header may stand
 # Full-width ASCII and the minus sign. Unicode's own normalisation would also turn 10³ into 103.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
@@ -63,13 +65,13 @@ def _plain(name: str) -> str:
 
 
 def _split(path: Path, text: str, delimiter: str) -> list[_Line]:
-    """Numbered lines, without blank ones."""
+    """Numbered lines, without blank ones and the fences of pasted Markdown."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise ConfigError(f"{path}:{reader.line_num}: {error}. Save the file as CSV again.") from None
-    return [(line, cells) for line, cells in lines if any(cells)]
+    return [(line, cells) for line, cells in lines if any(cells) and not cells[0].startswith("```")]
 
 
 def _columns(
@@ -78,9 +80,12 @@ def _columns(
     columns: list[str | None] = []
     for cell in header:
         name = cell if cell in defaults else names.get(_plain(cell))
-        if cell and name is None:
-            raise ConfigError(f"{where}: column '{cell}' {unknown_parameter(cell, defaults)}")
-        if name and name in columns:
+        if name is None and _plain(cell) in _NOTE_COLUMNS:
+            name = _NOTE
+        elif cell and name is None:
+            problem = unknown_parameter(cell, defaults)
+            raise ConfigError(f"{where}: column '{cell}' {problem} A column called note is ignored.")
+        elif name and name in columns:
             raise ConfigError(f"{where}: column '{name}' appears twice. Remove one.")
         columns.append(name)
     return columns
@@ -89,7 +94,7 @@ def _columns(
 def _row(
     where: str, cells: list[str], columns: list[str | None], defaults: Mapping[str, Any], delimiter: str
 ) -> dict[str, Any]:
-    named = max(index for index, name in enumerate(columns) if name) + 1
+    named = max(index for index, name in enumerate(columns) if name in defaults) + 1
     if len(cells) < named:
         raise ConfigError(
             f"{where}: has {len(cells)} of {named} cells. Complete the row, or start it with # to ignore it."
@@ -99,7 +104,7 @@ def _row(
         name = columns[index] if index < len(columns) else None
         if cell and name is None and any(columns[:index]):
             raise ConfigError(f"{where}: '{cell}' stands under no column name. Remove it, or quote its list.")
-        if cell and name:  # an unnamed leading column is a row number, as pandas writes
+        if cell and name and name != _NOTE:  # an unnamed leading column is a row number, as pandas writes
             try:
                 row[name] = like(_value(cell, defaults[name], delimiter), defaults[name])
             except ValueError as error:

@@ -171,10 +171,14 @@ def _describe(path: Path, text: str, error: Exception) -> str:
 
 
 def _advice(line: str, inside: str) -> str:
+    if line.startswith("```"):
+        return "Remove the lines of ``` that came with the pasted text."
     if re.match(r" *\t", line):
         return "Indent with spaces, not tabs."
     if re.search("[：，【】｛｝“”‘’]", line.partition("#")[0]):
         return "Replace its full-width or curly punctuation with plain : , [ ] and quotes."
+    if re.search(rf"([\[{{]\s*){{{MAX_DEPTH}}}", line):
+        return f"Values may nest {MAX_DEPTH} deep."
     if "flow" in inside:
         return "Close each bracket, and quote an item that holds [ ] { } ? or ${...}."
     return "Check its indentation and the space after its colon, and quote text that holds : [ ] { } or *."

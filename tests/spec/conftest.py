@@ -1,0 +1,3 @@
+from tests.spec.planning import toy
+
+__all__ = ["toy"]
