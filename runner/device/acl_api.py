@@ -55,6 +55,7 @@ typedef enum {
 """
 
 RUNTIME = """
+#define ACL_EVENT_TIME_LINE 0x8
 aclError aclInit(const char* configPath);
 aclError aclFinalize(void);
 const char* aclGetRecentErrMsg(void);
@@ -78,7 +79,7 @@ aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtSynchronizeDevice(void);
-aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag);
 aclError aclrtDestroyEvent(aclrtEvent event);
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end);

@@ -117,9 +117,9 @@ class AclDevice(Device):
         for _ in range(math.ceil(duration_us / _DELAY_US)):
             self._queue_copy(*self._delay_buffers, _DELAY_BYTES, self._api.ACL_MEMCPY_HOST_TO_DEVICE, stream)
 
-    def _create(self, name: str) -> int:
+    def _create(self, name: str, *arguments: int) -> int:
         result = ffi.new("void**")
-        self._call("init", name, result)
+        self._call("init", name, result, *arguments)
         return address_of(result[0])
 
     def create_stream(self) -> int:
@@ -134,7 +134,8 @@ class AclDevice(Device):
         return partial(self._api.aclrtSynchronizeStream, _pointer(stream))
 
     def create_event(self) -> int:
-        return self._create("aclrtCreateEvent")
+        """Only the Ex kind is documented to be recorded again, as the timers do for each sample."""
+        return self._create("aclrtCreateEventExWithFlag", self._api.ACL_EVENT_TIME_LINE)
 
     def destroy_event(self, event: int) -> None:
         self._call("cleanup", "aclrtDestroyEvent", _pointer(event))
