@@ -11,16 +11,18 @@ struct loops_hook {
   int status;
 };
 
-// `begin`, the clock, the launchers, the clock, `end`, the clock.
+// `begin`, the launchers, `end` and `after`, with a reading of the clock after each.
 struct loops_span {
   loops_hook begin;
   loops_hook end;
+  loops_hook after;
   void* targets[2];  // the first launcher and the last, or only one
   int32_t count;
   int32_t relayed;
   int64_t start_ns;
   int64_t launched_ns;
   int64_t stop_ns;
+  int64_t after_ns;
 };
 
 // The words that the relay passes on. Six travel in registers on x86-64, and eight on aarch64.

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from runner.spec.model import TimingSpec
+from runner.timing.span import Sample
 from runner.timing.statistics import Measurement, median
 from runner.timing.stopping import Count, Settled, Stable, StoppingRule
-from runner.timing.timers import EventTimer, Sample, Subject, Timer, WallTimer
+from runner.timing.timers import EventTimer, Probe, Subject, Timer, WallTimer
 
 T = TypeVar("T")
 
 # Work left after the stream has drained counts from here; less is the scatter of two idle syncs.
 _OFF_STREAM_US = 10.0
 _OFF_STREAM_SHARE = 0.02
+_QUIET_PROBES, _VOTING_PROBES = 2, 5
 # The delay covers twice the launch call, and queueing the events and the set-up. A launcher that syncs
 # inside the call lasts as long as its kernel, hence the limit.
 _LEAD_BASE_US = 100.0
@@ -89,24 +91,18 @@ def _timer(subject: Subject, spec: TimingSpec, behaviour: _Behaviour) -> Timer:
 
 
 def _observe(subjects: Sequence[Subject], each: EachRank) -> _Behaviour:
-    """The best of three probes; two that agree settle it."""
-    probes: list[_Behaviour] = []
-    while len(probes) < 2 or (len(probes) == 2 and probes[0].off_stream != probes[1].off_stream):
-        probes.append(max(each(lambda rank: _probe(subjects[rank])), key=lambda probe: probe.off_stream))
-    phases = [probe.phase1_us for probe in probes if probe.phase1_us is not None]
+    """A disturbance can look like work on another stream, so any suspicion goes to a vote."""
+    probes = each(lambda rank: Probe(subjects[rank]))
+    samples: list[Sample] = []
+    phases: list[float | None] = []
+    suspicions = 0
+    while len(samples) < (_VOTING_PROBES if suspicions else _QUIET_PROBES):
+        sample = max(each(lambda rank: probes[rank].sample()), key=lambda one: one.after_us)
+        suspicions += sample.after_us > max(_OFF_STREAM_US, _OFF_STREAM_SHARE * sample.time_us)
+        samples.append(sample)
+        phases.append(subjects[0].launcher.phase_one_us)
     return _Behaviour(
-        probes[-1].off_stream, min(probe.launch_us for probe in probes), min(phases, default=None)
+        off_stream=2 * suspicions > len(samples),
+        launch_us=min(sample.launch_us for sample in samples),
+        phase1_us=min((phase for phase in phases if phase is not None), default=None),
     )
-
-
-def _probe(subject: Subject) -> _Behaviour:
-    """Work on another stream shows as a device that is still busy when the launch stream has drained."""
-    device = subject.instruments.device
-    sample = WallTimer(subject, cold=False).sample(fresh=True)
-    start = time.perf_counter()
-    device.synchronize()
-    drained = time.perf_counter()
-    device.synchronize()
-    left_us = ((drained - start) - (time.perf_counter() - drained)) * 1e6
-    off_stream = left_us > max(_OFF_STREAM_US, _OFF_STREAM_SHARE * sample.time_us)
-    return _Behaviour(off_stream, sample.launch_us, subject.launcher.phase_one_us)

@@ -1,4 +1,4 @@
-"""Runs a launch between two runtime calls and three clock readings, with no Python among them.
+"""Runs a launch between runtime calls and clock readings, with no Python among them.
 
 A cffi call costs about a microsecond, and ten after a cache eviction. So the launcher is called through
 a native relay (native/loops/span.h), which does the rest once the arguments are in place.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from cffi import FFI
 
@@ -22,7 +22,10 @@ _ffi = FFI()
 _ffi.cdef("""
 typedef struct { void *function, *first, *second; int status; } hook;
 typedef struct {
-    hook begin, end; void* targets[2]; int32_t count, relayed; int64_t start_ns, launched_ns, stop_ns;
+    hook begin, end, after;
+    void* targets[2];
+    int32_t count, relayed;
+    int64_t start_ns, launched_ns, stop_ns, after_ns;
 } span;
 void loops_open_span(span*);
 void* loops_relay(void);
@@ -35,6 +38,12 @@ def _library() -> Any:
     return _ffi.dlopen(str(native_dir() / "librunner_loops.so"))
 
 
+class Sample(NamedTuple):
+    time_us: float
+    launch_us: float  # spent inside the launch calls
+    after_us: float = 0.0  # spent in the hook after the span
+
+
 class CallFailedError(Exception):
     def __init__(self, call: Call, code: int) -> None:
         self.call = call
@@ -42,17 +51,15 @@ class CallFailedError(Exception):
 
 
 class Span:
-    """`begin` and `end` are partials of C functions with up to two pointers, as a Device gives them."""
+    """The hooks are partials of C functions with up to two pointers, as a Device gives them."""
 
-    def __init__(self, begin: Call | None, end: Call) -> None:
-        self._begin = begin
-        self._end = end
-        self._native = _ffi.new("span*", [_hook(begin), _hook(end)])
+    def __init__(self, begin: Call, end: Call, after: Call | None = None) -> None:
+        self._hooks = {"begin": begin, "end": end} | ({"after": after} if after else {})
+        self._native = _ffi.new("span*", {name: _hook(call) for name, call in self._hooks.items()})
         self._calls: Sequence[Call] = ()
         self._route: list[tuple[Call, Call]] = []
 
-    def run(self, calls: Sequence[Call]) -> tuple[float, float]:
-        """Microseconds from the end of `begin` to the end of `end`, and to the return of the last call."""
+    def run(self, calls: Sequence[Call]) -> Sample:
         if calls != self._calls:
             self._plan(calls)
         native = self._native
@@ -60,11 +67,13 @@ class Span:
         for call, through in self._route:
             if code := through():
                 raise CallFailedError(call, code)
-        if self._begin and native.begin.status:
-            raise CallFailedError(self._begin, native.begin.status)
-        if native.end.status:
-            raise CallFailedError(self._end, native.end.status)
-        return (native.stop_ns - native.start_ns) / 1000, (native.launched_ns - native.start_ns) / 1000
+        for name, hook in self._hooks.items():
+            if code := getattr(native, name).status:
+                raise CallFailedError(hook, code)
+        start, stop = native.start_ns, native.stop_ns
+        return Sample(
+            (stop - start) / 1000, (native.launched_ns - start) / 1000, (native.after_ns - stop) / 1000
+        )
 
     def _plan(self, calls: Sequence[Call]) -> None:
         """Relays the first call and the last. If one cannot be, a call that does nothing stands in."""
@@ -84,7 +93,7 @@ class Span:
 
 
 def _hook(call: Any) -> list[Any]:
-    return [] if call is None else [_ffi.cast("void*", each) for each in (call.func, *call.args)]
+    return [_ffi.cast("void*", each) for each in (call.func, *call.args)]
 
 
 def _can_relay(call: Call) -> bool:

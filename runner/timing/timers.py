@@ -5,12 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from runner.device.interface import Call, Communicator
 from runner.launch.launcher import Launcher
 from runner.timing.instruments import Instruments
-from runner.timing.span import CallFailedError, Span
+from runner.timing.span import CallFailedError, Sample, Span
 
 
 @dataclass(frozen=True)
@@ -24,17 +23,12 @@ class Subject:
     communicator: Communicator | None = None
 
 
-class Sample(NamedTuple):
-    time_us: float
-    launch_us: float  # spent inside the launch calls
-
-
 class Timer(ABC):
-    def __init__(self, subject: Subject, cold: bool, begin: Call | None, end: Call) -> None:
+    def __init__(self, subject: Subject, cold: bool, span: Span) -> None:
         self._subject = subject
         self._device = subject.instruments.device
         self._cold = cold
-        self._span = Span(begin, end)
+        self._span = span
 
     @abstractmethod
     def sample(self) -> Sample:
@@ -50,7 +44,7 @@ class Timer(ABC):
 
     def _run(self, calls: list[Call]) -> Sample:
         try:
-            return Sample(*self._span.run(calls))
+            return self._span.run(calls)
         except CallFailedError as failure:
             if failure.call in calls:
                 raise self._subject.launcher.error(failure.call, failure.code) from None
@@ -62,12 +56,28 @@ class WallTimer(Timer):
 
     def __init__(self, subject: Subject, cold: bool, whole_device: bool = False) -> None:
         wait = subject.instruments.device.waiter(None if whole_device else subject.stream)
-        super().__init__(subject, cold, begin=wait, end=wait)
+        super().__init__(subject, cold, Span(wait, wait))
 
-    def sample(self, fresh: bool = False) -> Sample:
-        calls = self._subject.launcher.arm(fresh)
+    def sample(self) -> Sample:
+        calls = self._subject.launcher.arm()
         self._queue_set_up()
         return self._run(calls)
+
+
+class Probe(Timer):
+    """Its `after_us` is how long the device stays busy once the launch stream has drained."""
+
+    def __init__(self, subject: Subject) -> None:
+        waiter = subject.instruments.device.waiter
+        wait = waiter(subject.stream)
+        super().__init__(subject, cold=False, span=Span(wait, wait, after=waiter(None)))
+
+    def sample(self) -> Sample:
+        calls = self._subject.launcher.arm(fresh=True)  # so that a warm phase 1 is timed too
+        self._queue_set_up()
+        sample = self._run(calls)
+        idle_sync_us = self._run([lambda: None]).after_us
+        return sample._replace(after_us=sample.after_us - idle_sync_us)
 
 
 class EventTimer(Timer):
@@ -77,7 +87,7 @@ class EventTimer(Timer):
         self._lead_us = lead_us
         self._events = subject.instruments.events
         start, stop = (subject.instruments.device.recorder(each, subject.stream) for each in self._events)
-        super().__init__(subject, cold, begin=start, end=stop)
+        super().__init__(subject, cold, Span(start, stop))
 
     def sample(self) -> Sample:
         calls = self._subject.launcher.arm()

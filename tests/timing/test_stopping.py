@@ -2,8 +2,8 @@ import itertools
 import random
 
 from runner.timing.measure import collect
+from runner.timing.span import Sample
 from runner.timing.stopping import Count, Settled, Stable
-from runner.timing.timers import Sample
 
 
 def run(rule, times_us):
