@@ -13,13 +13,16 @@ NATIVE := $(shell find native -type f)
 # The libraries, their tests and the sanitizer builds are all configured alike.
 CONFIGURE = $(CMAKE) -S native -DPython_EXECUTABLE=$(abspath $(PY)) -DRUNNER_TESTS=ON -DRUNNER_WERROR=ON
 
-.PHONY: run test lint test-native sanitize test-arm test-slurm cuda gpu bench wheel clean
+.PHONY: run test test-slow lint test-native sanitize test-arm test-slurm cuda gpu bench wheel clean
 
 run: $(VENV)/.runner
 	$(PY) -m runner $(ARGS)
 
 test: $(VENV)/.test
 	$(PY) -m pytest --numprocesses $(JOBS)
+
+test-slow: $(VENV)/.test
+	$(PY) -m pytest -m slow
 
 lint: $(VENV)/.lint
 	$(PY) -m ruff check .

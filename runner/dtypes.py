@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from runner.errors import nearest
@@ -19,7 +20,7 @@ class DType:
     numpy_name: str
     aliases: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def numpy(self) -> np.dtype[Any]:
         """The host array type. int4 takes one byte per element there, and is packed for the device."""
         import ml_dtypes
