@@ -61,7 +61,7 @@ class Preprocessor:
     def run(self, source: str) -> str:
         """The compiled lines, expanded. The only directives left are UNDECIDED and `#pragma pack`."""
         self._open = []
-        lines = _GUARD.sub("#if 1\n", strip_comments(source)).split("\n")
+        lines = _GUARD.sub(r"#ifguard \1\n", strip_comments(source)).split("\n")
         text = "\n".join(map(self._line, lines))
         self._fixed = set(self._defined)
         return text
@@ -77,7 +77,7 @@ class Preprocessor:
     def _line(self, line: str) -> str:
         directive = _DIRECTIVE.fullmatch(line)
         word, rest = directive.groups() if directive else ("", "")
-        if word in ("if", "ifdef", "ifndef", "elif", "else", "endif"):
+        if word in ("if", "ifdef", "ifndef", "ifguard", "elif", "else", "endif"):
             return self._branch(word, rest)
         states = [each.active for each in self._open]
         if False in states:
@@ -120,6 +120,9 @@ class Preprocessor:
         if word == "endif":
             self._open.pop()
             return UNDECIDED if was_undecided else ""
+        if word == "ifguard" and condition not in self.doubtful:
+            self._defined.setdefault(condition, False)  # no build defines an include guard
+        word = word.replace("ifguard", "ifndef")
         forms = {"ifdef": f"defined({condition})", "ifndef": f"!defined({condition})", "else": "1"}
         holds = False if current.taken else self._decide(forms.get(word, condition))
         current.active = None if holds and current.taken is None else holds
@@ -144,6 +147,8 @@ class Preprocessor:
 
     def _evaluate(self, condition: str, defined: dict[str, bool]) -> bool | None:
         text = self.expand(_DEFINED.sub(lambda match: str(int(defined[match[1] or match[2]])), condition))
+        if re.search(r"\b[A-Za-z_]", text):
+            return None
         negates = re.search(r"!(?!=)", text)
         if negates and re.search(r"[<>=+*/%-]", text):  # Python's `not` binds less tightly than C's
             return None

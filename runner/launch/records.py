@@ -139,6 +139,8 @@ def _add_nested(record: Record, text: str, nested: Record, declarators: str) -> 
     record.inner.append(nested)
     if declarators:
         record.fields += _fields(f"{nested.names[0]} {declarators}")
+    elif len(nested.names) > 1 and not text.startswith("typedef"):  # such as `enum Kind kind{A}`
+        raise ValueError(f"the member '{text}' is not a plain C field")
     elif nested.kind != "enum" and nested.names[0].startswith(f"{record.names[0]}_member_"):
         raise ValueError(f"it has an anonymous {text.split()[0]}")
 

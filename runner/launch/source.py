@@ -57,7 +57,7 @@ def split_top_level(text: str, separator: str = ",", angles: bool = True) -> lis
 def statements(preprocessed: str) -> Iterator[Statement]:
     """Both arms of an undecided #if come out."""
     packs: list[int | None] = [None]
-    text, depth = "", 0
+    text, head, depth = "", "", 0
     for token in _TOKEN.split(preprocessed):
         if token == UNDECIDED:
             text += f" {CONDITIONAL} " if _plain(text) else ""
@@ -67,21 +67,14 @@ def statements(preprocessed: str) -> Iterator[Statement]:
         elif depth == 0 and (token == "}" or (token == "{" and _OPENS_SCOPE.search(_bare(text)))):
             text = ""
         else:
+            head = text if depth == 0 else head  # all before the semicolon or the outermost brace
             depth += (token == "{") - (token == "}")
             text += token
-            if depth == 0 and (ended := _finished(text, token)) is not None:
-                yield Statement(_plain(ended), packs[-1])
+            if depth == 0 and (token == ";" or (token == "}" and _FUNCTION_HEAD.search(_bare(head)))):
+                yield Statement(_plain(head), packs[-1])
                 text = ""
     if text.strip():
         yield Statement(_plain(text), packs[-1])
-
-
-def _finished(text: str, last_token: str) -> str | None:
-    """The declaration, if that token ends it."""
-    if last_token == ";":
-        return text[:-1]
-    head = text.partition("{")[0]
-    return head if last_token == "}" and _FUNCTION_HEAD.search(_bare(head)) else None
 
 
 def _apply_pack(packs: list[int | None], pragma: str) -> None:
