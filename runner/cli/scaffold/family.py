@@ -100,6 +100,8 @@ def _only_launcher(header: Path, groups: dict[str, list[str]], declarations: Dec
             'launches the kernel; a template needs an extern "C" wrapper.'
         )
     likely = {pattern: names for pattern, names in groups.items() if any(map(takes_stream, names))} or groups
+    for pattern in [each for each in likely if SLOT in each]:
+        likely.pop(pattern.replace(f"_{SLOT}", ""), None)  # the family's own default
     if len(likely) > 1:
         listed = ", ".join(names[0] if len(names) == 1 else pattern for pattern, names in likely.items())
         raise ConfigError(f"{header} declares several launchers. Choose with --function from: {listed}.")
