@@ -178,5 +178,5 @@ def _enum_base(values: list[int | None]) -> str:
 def _unclear(name: str, reason: str) -> ValueError:
     return ValueError(
         f"the layout of '{name}' cannot be told: {reason}. Under `types`, #define what your build defines, "
-        "or declare a plain C twin of it."
+        "or declare a plain C twin of it. One that holds C++ objects needs a plain C wrapper."
     )

@@ -19,7 +19,7 @@ _WORKSPACE_SIZES = ("workspacesize", "workspacebytes")
 _FIXED_POINTERS = {"l2ctrl": "null", "fftsaddr": "device.sync_addr", "syncaddr": "device.sync_addr"}
 _SCRATCH = re.compile(r"workspace|scratch|tiling|te?mp_?buf")
 _OUTPUT = re.compile(r"(?:^|_)(?:out|output|dst|result)s?\d*(?:_|$)")
-_DECORATION = re.compile(r"(?<=.)(?:_optional|_gm|_ptr|_device|_dev)+$")
+_DECORATION = re.compile(r"(?<=.)(?:_optional|_gm|_device|_dev)+$")
 # The runner's own names, its functions, and words that YAML reads as values.
 _TAKEN = (
     *("dtype", "stream", "backend", "device", "suffix", "np", "inf", "nan", "i"),
