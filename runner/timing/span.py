@@ -18,7 +18,7 @@ from runner.device.interface import Call
 # kRelayWords, less those that may stay in unused registers.
 _RELAY_STACK_WORDS = 32
 
-_ffi = FFI()
+_ffi: Any = FFI()
 _ffi.cdef("""
 typedef struct { void *function, *first, *second; int status; } hook;
 typedef struct {
@@ -100,4 +100,5 @@ def _can_relay(call: Call) -> bool:
     """Whether it is a bare C call whose arguments would fit even if all went on the stack."""
     if not isinstance(call, partial) or not isinstance(call.func, _ffi.CData):
         return False
-    return sum(-(-_ffi.sizeof(kind) // 8) for kind in _ffi.typeof(call.func).args) <= _RELAY_STACK_WORDS
+    words: int = sum(-(-_ffi.sizeof(kind) // 8) for kind in _ffi.typeof(call.func).args)
+    return words <= _RELAY_STACK_WORDS
