@@ -63,13 +63,12 @@ def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
         if not any(override.lower().endswith("isolate=false") for override in arguments.overrides):
             engine.start_early()
         # Imported only now, so that the worker starts up meanwhile.
-        from runner.cli.launchers import uses_launcher
         from runner.cli.plan import make_plan
         from runner.sweep import saved
 
         interruption.allow()
         plan = make_plan(arguments)
-        inspect = engine.inspect_without_devices if uses_launcher(plan) else engine.inspect
+        inspect = engine.inspect_without_devices if plan.uses_launcher else engine.inspect
         inspect(plan.jobs, plan.cases)
         interruption.allow()
         interruption.deferred = True  # from here on there is a folder, which must get its parquet
@@ -90,13 +89,13 @@ def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
 def _run_and_merge(
     plan: Plan, folder: Path, engine: Engine, reporter: Reporter, interruption: Interruption
 ) -> Sweep:
-    from runner.cli.launchers import launch_jobs, uses_launcher
-
     resume = f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
     complete, failure = False, None
     try:
         interruption.allow()
-        if uses_launcher(plan):
+        if plan.uses_launcher:
+            from runner.cli.launchers import launch_jobs
+
             complete = launch_jobs(plan, folder, reporter)
         else:
             engine.run(folder)

@@ -69,12 +69,10 @@ class Session:
         return [inspect_case(drafter, runtime, info, self._jobs[case.job], case) for case in cases]
 
     def warm_up(self, case: Case, install: Install) -> None:
-        """Imports what the case needs, which can take longer than a short timeout_s allows."""
+        """Imports the golden, which can take longer than a short timeout_s allows."""
         self._mark("setup")
         with suppress(CaseError, BadKeyError):  # the case itself will say so
-            blueprint = Drafter(install, None, None, self._functions).draft(self._jobs[case.job], case)
-            for tensor in blueprint.tensors:
-                _ = tensor.dtype.numpy
+            Drafter(install, None, None, self._functions).draft(self._jobs[case.job], case)
 
     def run(self, case: Case, roster: Roster, dump_folder: Path) -> Outcome:
         job, workload = self._jobs[case.job], Workload()
