@@ -15,6 +15,7 @@ from runner.spec.cases import Case, Job, plan_cases
 from runner.spec.validate import validate
 from runner.sweep.lane import Lane
 from runner.sweep.outcome import Outcome
+from runner.sweep.team import Roster
 from runner.sweep.worker import ProcessWorker, drive
 
 # Timed once, which tries the events too. A cold cache would take hundreds of megabytes.
@@ -79,7 +80,8 @@ def _check(install: Install, job: Job, device_id: int, tell: Callable[[str], Non
         if impl == "custom" and not (native_dir() / _CUDA_KERNEL).is_file():
             return Checkup(lane.info, "not tried: the bundled CUDA kernels are not built. Run `make cuda`.")
         case = next(case for case in plan_cases([job]) if case.impl == impl)
-        (outcome,) = drive([lane.run(job, case, [device_id], Path())])
+        roster = Roster(listed=(device_id,), working=(device_id,))
+        (outcome,) = drive([lane.run(job, case, roster, dump_folder=Path())])
     except BackendError as error:
         lines = [line for line in str(error).splitlines() if "runner doctor" not in line]  # that is us
         return Checkup(problem="\n".join(lines))

@@ -71,7 +71,7 @@ def _checked(settings: Sequence[str]) -> Sequence[str]:
 def _print_fact(console: Console, label: str, text: str) -> None:
     with console.capture() as wrapped:
         print_wrapped(console, printable(text), indent=_LABEL_WIDTH)
-    console.out(label.ljust(_LABEL_WIDTH) + wrapped.get()[_LABEL_WIDTH:], end="")
+    console.out(label.ljust(_LABEL_WIDTH) + wrapped.get()[_LABEL_WIDTH:].rstrip("\n"))
 
 
 def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:

@@ -13,12 +13,10 @@ from rich.console import Console
 from runner.bundle import conf_dir
 from runner.cli.argv import parse_arguments
 from runner.cli.compose import Composer
-from runner.cli.source import read_yaml
 from runner.cli.table import print_wrapped
 from runner.errors import ConfigError
 from runner.results.text import printable, value_text
 from runner.spec.model import Settings
-from runner.spec.origins import ConfigFile, Origins
 from runner.spec.validate import validate
 
 _GROUPS = {"experiment": "Experiments", "op": "Ops"}
@@ -35,10 +33,6 @@ class _Entry:
     name: str
     folder: Path
     hidden: tuple[Path, ...]  # later folders that have the same name
-
-    @property
-    def path(self) -> Path:
-        return self.folder / self.group / f"{self.name}.yaml"
 
 
 def main(argv: list[str]) -> int:
@@ -91,7 +85,7 @@ def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
     try:
         lines = _describe(entry, _read(entry, composer))
     except ConfigError as error:
-        print_wrapped(console, f"broken: {printable(str(error))}", "red", indent=6)
+        print_wrapped(console, f"broken: {printable(str(error).strip())}", "red", indent=6)
         lines = []
     lines += [f"hides the one {_place(folder, entry.group)}" for folder in entry.hidden]
     for line in lines:
@@ -100,12 +94,6 @@ def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
 
 def _read(entry: _Entry, composer: Composer) -> list[Settings]:
     """Each job's settings, as a sweep would compose and validate them."""
-    if entry.group == "op":
-        content = read_yaml(entry.path)
-        # Hydra takes a tenth of a second over each file, and most ops ask nothing of it.
-        if "defaults" not in content and "${" not in repr(content):
-            origins = Origins(composer.folders, (ConfigFile(entry.path, "op"),))
-            return [validate({"op": {"name": entry.name, **content}}, origins)]
     quoted = entry.name.replace("\\", "\\\\").replace("'", "\\'")
     jobs = composer.compose([f"{entry.group}='{quoted}'"], multirun=False)
     if all(job.config.get("op") is None for job in jobs):  # meant to be run with op=NAME

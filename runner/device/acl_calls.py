@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from runner.device import acl_api, acl_codes
@@ -40,7 +41,7 @@ class AclCalls:
     def take_error_text(self) -> str:
         """Reading clears the text, so that it cannot be blamed on a later call."""
         text = self.api.aclGetRecentErrMsg()
-        return ffi.string(text).decode(errors="replace").strip() if text else ""
+        return os.fsencode(ffi.string(text)).decode(errors="replace").strip() if text else ""
 
     def check(self, stage: str, call: str, code: int) -> None:
         if code:
