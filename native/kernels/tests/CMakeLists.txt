@@ -22,9 +22,6 @@ add_executable(test_host_kernels device_host.cpp)
 target_link_libraries(test_host_kernels PRIVATE kernel_suite ${libraries} ascendcl simd)
 target_compile_options(test_host_kernels PRIVATE -O1)
 simd_test(host_kernels test_host_kernels)
-if(CMAKE_CROSSCOMPILING) # on qemu's default Arm CPU, OpenBLAS takes a path that gives wrong products
-  set_property(TEST host_kernels.portable APPEND PROPERTY ENVIRONMENT QEMU_CPU=neoverse-n1)
-endif()
 
 # The emulation is one thread that switches stacks, which only confuses the thread sanitizer.
 if(NOT RUNNER_SANITIZE MATCHES thread AND NOT CMAKE_CROSSCOMPILING)
