@@ -19,7 +19,7 @@ run: $(VENV)/.runner
 	$(PY) -m runner $(ARGS)
 
 test: $(VENV)/.test
-	$(PY) -m pytest --numprocesses $(JOBS)
+	$(PY) -m pytest --numprocesses $(JOBS) --dist loadfile
 
 test-slow: $(VENV)/.test
 	$(PY) -m pytest -m slow

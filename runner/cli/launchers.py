@@ -33,10 +33,6 @@ _LOCAL_LAUNCHERS = (".JoblibLauncher", ".LocalLauncher")
 _Work = Sequence[tuple[Job, Sequence[Case]]]
 
 
-def uses_launcher(plan: Plan) -> bool:
-    return not plan.hydra.hydra.launcher._target_.endswith(".BasicLauncher")
-
-
 def launch_jobs(plan: Plan, folder: Path, reporter: Reporter) -> bool:
     """Whether every job ran to its end. The cases that the others did not reach get rows that say so."""
     work = _split(plan)

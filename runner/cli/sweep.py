@@ -72,10 +72,8 @@ def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
         inspect(plan.jobs, plan.cases)
         interruption.allow()
         interruption.deferred = True  # from here on there is a folder, which must get its parquet
-        if plan.resumed is not None:
-            importlib.import_module(
-                "runner.results.tables"
-            )  # a resume needs it at once, and so does the merge
+        if plan.resumed is not None:  # a resume needs this at once, and so does the merge
+            importlib.import_module("runner.results.tables")
         output_dir = Path(plan.jobs[0].settings.output_dir).expanduser()
         folder = plan.resumed or create_sweep_folder(output_dir, plan.name)
         stack.enter_context(saved.claimed(folder))
