@@ -10,7 +10,7 @@ import numpy as np
 
 from runner.check.poison import POISONS, same_bytes
 from runner.device.interface import Device
-from runner.loops import Array
+from runner.loops import Array, address
 
 # Holds a whole stray tile of a typical kernel, and keeps the alignment that the allocator gave.
 GUARD_BYTES = 64 << 10
@@ -52,15 +52,15 @@ class GuardedBuffer:
 
     def write(self, data: Array, offset: int = 0) -> None:
         if data.size and self.pinned:
-            ctypes.memmove(self.address + offset, _address(data), data.size)
+            ctypes.memmove(self.address + offset, address(data), data.size)
         elif data.size:
-            self._device.upload(self.address + offset, _address(data), data.size)
+            self._device.upload(self.address + offset, address(data), data.size)
 
     def read(self, into: Array, offset: int = 0) -> Array:
         if into.size and self.pinned:
-            ctypes.memmove(_address(into), self.address + offset, into.size)
+            ctypes.memmove(address(into), self.address + offset, into.size)
         elif into.size:
-            self._device.download(_address(into), self.address + offset, into.size)
+            self._device.download(address(into), self.address + offset, into.size)
         return into
 
     def content(self) -> Array:
@@ -94,19 +94,16 @@ class GuardedBuffer:
         self.write(self._bands[1], self.size)
 
     def overrun(self, slack_bytes: int) -> Overrun | None:
-        band = np.empty(GUARD_BYTES, np.uint8)
-        before = self._reach(self.read(band, -GUARD_BYTES), self._bands[0], backwards=True)
-        after = self._reach(self.read(band, self.size), self._bands[1], backwards=False)
+        before = self._reach(-GUARD_BYTES, self._bands[0])
+        after = self._reach(self.size, self._bands[1])
         return Overrun(self.name, before, after) if before or after > slack_bytes else None
 
-    def _reach(self, band: Array, expected: Array, backwards: bool) -> int:
+    def _reach(self, offset: int, expected: Array) -> int:
         """In whole elements, since a stray element's last byte may happen to equal the band's."""
-        if band.tobytes() == expected.tobytes():
+        content = bytearray(GUARD_BYTES)
+        band = self.read(np.frombuffer(content, np.uint8), offset)
+        if content == expected.data:
             return 0
         changed = np.flatnonzero(band != expected)
-        reach = GUARD_BYTES - int(changed[0]) if backwards else int(changed[-1]) + 1
+        reach = GUARD_BYTES - int(changed[0]) if offset < 0 else int(changed[-1]) + 1
         return -(-reach // self._element_bytes) * self._element_bytes
-
-
-def _address(array: Array) -> int:
-    return int(array.__array_interface__["data"][0])

@@ -11,6 +11,7 @@ from typing import get_args
 
 from rich.console import Console
 
+from runner.cli.parsers import command_parser
 from runner.cli.summary import print_failures
 from runner.cli.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, StoreError
@@ -62,11 +63,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner compare",
-        description="Compare sweep B with sweep A. Each is a sweep folder or a parquet file.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "compare", "Compare sweep B with sweep A. Each is a sweep folder or a parquet file.", _EXAMPLES
     )
     parser.add_argument("a", metavar="A", nargs="?", type=Path, help="default: the sweep before B")
     parser.add_argument("b", metavar="B", nargs="?", type=Path, help="default: the latest sweep")

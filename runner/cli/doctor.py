@@ -10,6 +10,7 @@ from pathlib import Path
 from rich.console import Console
 
 from runner.cli.checkup import Checkup, check_devices, tiny_add
+from runner.cli.parsers import command_parser
 from runner.cli.table import print_wrapped
 from runner.device.cann import cann_version, find_root
 from runner.device.discovery import discover, host_root
@@ -46,11 +47,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner doctor",
-        description="Say what was found of a backend, and check one tiny add on each device.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "doctor", "Say what was found of a backend, and check one tiny add on each device.", _EXAMPLES
     )
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="backend and devices, as in a sweep")
     parser.add_argument("--host-root", action="store_true", help="print only hostacl's folder")

@@ -13,6 +13,7 @@ from rich.console import Console
 from runner.bundle import conf_dir
 from runner.cli.argv import parse_arguments
 from runner.cli.compose import Composer
+from runner.cli.parsers import command_parser
 from runner.cli.table import print_wrapped
 from runner.errors import ConfigError
 from runner.results.text import printable, value_text
@@ -51,11 +52,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner list",
-        description="List the experiments and ops in -cd, in ./conf and among the bundled ones.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "list", "List the experiments and ops in -cd, in ./conf and among the bundled ones.", _EXAMPLES
     )
     parser.add_argument(
         "-cd", "--config-dir", metavar="FOLDER", action="append", default=[], help="look there first"

@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 from runner.bundle import conf_dir
+from runner.cli.parsers import command_parser
 from runner.cli.scaffold.draft import Guesser
 from runner.cli.scaffold.family import choose_function, choose_op
 from runner.cli.scaffold.files import create_files
@@ -95,11 +96,8 @@ def _notes(options: argparse.Namespace) -> list[str]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m runner new",
-        description="Write an op, an experiment and a golden to complete. Nothing is overwritten.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "new", "Write an op, an experiment and a golden to complete. Nothing is overwritten.", _EXAMPLES
     )
     parser.add_argument("name", metavar="NAME", help="of the op and its files")
     parser.add_argument("--header", metavar="FILE", help="declares the launcher")

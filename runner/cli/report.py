@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from runner.cli.sweep_parser import sweep_parser
+from runner.cli.parsers import sweep_parser
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
 from runner.results.records import to_records
 from runner.results.report.page import render_report

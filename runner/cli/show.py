@@ -12,8 +12,8 @@ from pathlib import Path
 
 from rich.console import Console
 
+from runner.cli.parsers import sweep_parser
 from runner.cli.summary import print_counts, print_findings, print_heading, print_matrix
-from runner.cli.sweep_parser import sweep_parser
 from runner.cli.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, nearest
 from runner.results import export

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from functools import partial
-from typing import Any
 
 from runner.device import acl_api, acl_codes
 from runner.device.acl_api import ffi
@@ -21,8 +20,7 @@ _DELAY_BYTES = 2 << 20
 _DELAY_US = 32
 
 
-def _pointer(address: int) -> Any:
-    return ffi.cast("void*", address)
+_pointer = partial(ffi.cast, ffi.typeof("void*"))
 
 
 class AclDevice(Device):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 from cffi import FFI
 
+from runner.device.elf import exported_functions
 from runner.errors import CaseError
 
 _ffi = FFI()
@@ -111,32 +111,7 @@ class SharedLibrary:
     @cached_property
     def exports(self) -> dict[str, str]:
         """The demangled form of each exported function, by symbol."""
-        return {name: demangle(name) for name in _read_sections(self.path, "SHT_DYNSYM", _functions)}
-
-
-def needed_libraries(path: Path) -> list[str]:
-    """The names that a library links to, read without loading it."""
-    return _read_sections(
-        path, "SHT_DYNAMIC", lambda table: (tag.needed for tag in table.iter_tags("DT_NEEDED"))
-    )
-
-
-def _functions(table: Any) -> Iterable[str]:
-    for symbol in table.iter_symbols():
-        if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["type"] == "STT_FUNC":
-            yield symbol.name
-
-
-def _read_sections(path: Path, kind: str, names_in: Callable[[Any], Iterable[str]]) -> list[str]:
-    """Empty for a damaged file, which the loader describes better."""
-    from elftools.common.exceptions import ELFError
-    from elftools.elf.elffile import ELFFile
-
-    try:
-        with path.open("rb") as file:
-            return [name for section in ELFFile(file).iter_sections(kind) for name in names_in(section)]
-    except (OSError, ELFError):
-        return []
+        return {name: demangle(name) for name in exported_functions(self.path)}
 
 
 _loaded: dict[Path, SharedLibrary] = {}

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from runner.device.driver import read_setting
-from runner.device.library import needed_libraries
+from runner.device.elf import needed_libraries
 
 VENDOR_LIBRARY = "op_api/lib/libcust_opapi.so"
 # CANN forbids a process to hold both families.

@@ -25,7 +25,7 @@ from runner.results.schema import (
     holds_json,
 )
 
-_BATCH_ROWS = 1024  # Python rows take about ten times the memory of Arrow's, so few are held at once
+_BATCH_ROWS = 256  # Python rows take about ten times the memory of Arrow's, so few are held at once
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 _REQUIRED = ("schema_version", "sweep_id", "case_id", "op", "impl", "dtype", "status")
 

@@ -165,9 +165,8 @@ def _describe(path: Path, text: str, error: Exception) -> str:
     # An open bracket or quote, or a key without its colon, is noticed only on a later line.
     number = start.line if start and "block" not in inside and "plain" not in inside else mark.line
     line = "".join(text.split("\n")[number : number + 1])
-    return (
-        f"{path}:{number + 1}: is not valid YAML: {problem}. {_advice(line, inside)}\n  {line.strip()[:200]}"
-    )
+    message = f"{path}:{number + 1}: is not valid YAML: {problem}. {_advice(line, inside)}"
+    return f"{message}\n  {line.strip()[:200]}".rstrip()
 
 
 def _advice(line: str, inside: str) -> str:

@@ -15,7 +15,7 @@ from runner.sweep.blueprint import Blueprint
 from runner.sweep.budget import check_fit
 from runner.sweep.checking import Checker
 from runner.sweep.data import Arrays, compute_goldens, make_inputs, make_tensor, read_goldens
-from runner.sweep.host_memory import memory_limit
+from runner.sweep.host_memory import memory_limit, release_after
 from runner.sweep.outcome import Outcome, Workload
 from runner.sweep.rig import Mark, Rig, rigged
 from runner.sweep.team import Team
@@ -29,6 +29,7 @@ class _Material:
     """Inputs and goldens, kept while impls and launch parameters take turns on one problem."""
 
     key: tuple[Any, ...]
+    tensor_bytes: int
     inputs: list[Arrays]
     goldens: dict[str, list[Arrays]]
 
@@ -85,7 +86,8 @@ class Executor:
     def _material_for(self, job: Job, blueprint: Blueprint, team: Team, timed: bool) -> _Material:
         key = (job, blueprint.case.problem_id)
         if self._material is not None and self._material.key != key:
-            self._material = None
+            size, self._material = self._material.tensor_bytes, None
+            release_after(size)
         exists = self._material is not None
         team.each(lambda rank: check_fit(blueprint, team.stations[rank].device, timed, exists))
         if self._material is None:
@@ -95,7 +97,7 @@ class Executor:
                 make_inputs(blueprint.problem, blueprint.functions, _labels(job, blueprint, rank))
                 for rank in ranks
             ]
-            self._material = _Material(key, inputs, {})
+            self._material = _Material(key, sum(tensor.nbytes for tensor in blueprint.tensors), inputs, {})
         return self._material
 
     def _data(self, job: Job, blueprint: Blueprint, material: _Material) -> list[Arrays]:

@@ -1,12 +1,33 @@
-"""How much memory the host can give, and a limit that holds users' code to it."""
+"""The host's memory: how much there is, how a worker reuses it, and a limit for users' code."""
 
 from __future__ import annotations
 
+import ctypes
 import re
 import resource
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
+
+_KEPT_BYTES = 384 << 20
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names for mallopt
+
+
+def keep_freed_memory() -> None:
+    """Has malloc reuse one case's arrays for the next. Fresh pages cost as much as a simple golden does."""
+    libc = ctypes.CDLL(None)
+    with suppress(AttributeError):  # not glibc
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+
+
+def release_after(tensor_bytes: int) -> None:
+    """After a large case, also gives back what lies below memory that is still in use."""
+    if 4 * tensor_bytes > _KEPT_BYTES:  # with its goldens, a case takes about four times its tensors
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def available_host_bytes() -> int:
@@ -34,11 +55,17 @@ def _field(path: Path, name: str) -> int:
     return int(match[1]) if match else 0
 
 
+@lru_cache(maxsize=1)
+def _data_limit(second: int) -> int:
+    """Asked once a second, as it takes a millisecond. Our own allocations leave the sum as it is."""
+    return _field(Path("/proc/self/status"), "VmData:") * 1024 + available_host_bytes()
+
+
 @contextmanager
 def memory_limit() -> Iterator[None]:
     """Makes users' code meet a MemoryError where its temporaries would exhaust the machine."""
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    limit = _field(Path("/proc/self/status"), "VmData:") * 1024 + available_host_bytes()
+    limit = _data_limit(int(time.monotonic()))
     resource.setrlimit(
         resource.RLIMIT_DATA, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard)
     )

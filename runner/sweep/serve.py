@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import sys
 import traceback
@@ -11,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from runner.errors import RunnerError
+from runner.sweep.host_memory import keep_freed_memory
 
 STAGE_BYTES = 16
 _IONBF = 2
@@ -25,8 +27,12 @@ def _unbuffer_printf() -> None:
 def serve(socket: int, stage_file: int) -> NoReturn:
     _unbuffer_printf()
     os.set_inheritable(socket, False)
+    keep_freed_memory()
+    gc.disable()  # imports make much that lasts and no garbage
     from runner.sweep.session import Session
 
+    gc.freeze()
+    gc.enable()
     connection = Connection(socket)
     session = Session(
         mark=partial(_mark, os.getpid(), stage_file),

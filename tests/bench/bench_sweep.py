@@ -6,12 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
-
+import runner
 from tests.bench.harness import HERE, RUNNER, Table, Usage, run_process, scratch_project
 from tests.conftest import build_library
 
 ROUNDS = 5
+FLAT = 1.1  # the most that memory may grow
 HOST = (*RUNNER, "backend=host")
 TINY = (*HOST, "op=mhc_post", "impls=[custom]", "dtypes=[fp32]", "params.seq=2", "timing.timer=none")
 
@@ -46,17 +46,24 @@ def whole_sweep():
 
 def tiny_cases():
     counts = (1, 300, 3000)
-    one, *many = interleaved(*((*TINY, f"grid.dim=range(1,{count + 1})") for count in counts), rounds=3)
+    sweeps = [(*TINY, f"grid.dim=range(1,{count + 1})") for count in counts]
+    usages = interleaved(*sweeps)
+    workers_mib = [worker_mib(sweep[len(RUNNER) :]) for sweep in sweeps]
     caption = (
-        "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat time and memory."
+        "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat memory."
     )
-    table = Table(caption, "Cases", "Whole process", "Per case", "Largest process")
-    table.row("1", f"{one.seconds:.2f} s", "", f"{one.peak_mib:.0f} MiB", met=None)
-    for count, usage in zip(counts[1:], many, strict=True):
-        each_ms = 1e3 * (usage.seconds - one.seconds) / (count - 1)
-        cells = (f"{usage.seconds:.2f} s", f"{each_ms:.2f} ms", f"{usage.peak_mib:.0f} MiB")
-        table.row(str(count), *cells, met=each_ms <= 3 and usage.peak_mib <= 1.2 * one.peak_mib)
+    table = Table(caption, "Cases", "Whole process", "Per case", "Worker", "Runner, at the merge")
+    for count, usage, worker in zip(counts, usages, workers_mib, strict=True):
+        each_ms = 1e3 * (usage.seconds - usages[0].seconds) / (count - 1) if count > 1 else None
+        flat = worker <= FLAT * workers_mib[0] and usage.peak_mib <= FLAT * usages[0].peak_mib
+        cells = (f"{usage.seconds:.2f} s", f"{each_ms:.2f} ms" if each_ms else "", f"{worker:.0f} MiB")
+        table.row(str(count), *cells, f"{usage.peak_mib:.0f} MiB", met=each_ms and each_ms <= 3 and flat)
     return table.missed
+
+
+def worker_mib(overrides):
+    run_process(sys.executable, HERE / "worker_memory.py", *overrides)
+    return int(Path("worker_kib").read_text()) / 1024
 
 
 def multirun_jobs():
@@ -80,7 +87,7 @@ def four_devices():
     sleeping = ("op=known_length", "impls=[timed]", "params.launcher=sleeping", "params.us=250000")
     command = (*HOST, "-cd", HERE / "conf", *sleeping, "grid.copy=range(80)", "timing.timer=none")
     one, four = (run_process(*command, f"devices={devices}") for devices in ("[0]", "all"))
-    assert pd.read_parquet("outputs/latest/results.parquet").device_id.nunique() == 4
+    assert runner.load("outputs/latest").device_id.nunique() == 4
     caption = "\n80 untimed cases whose launcher sleeps for 0.25 s, start-up included. Bar: 3.5x."
     table = Table(caption, "One device", "Four devices", "Speed-up")
     speedup = one.seconds / four.seconds
