@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import random
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,22 @@ _CHUNK_BYTES = 4 << 20
 
 # Each band is another stretch of this noise, so that a kernel copying one band to another shows.
 _NOISE_STARTS = 4093
-_NOISE = np.frombuffer(random.Random(0).randbytes(GUARD_BYTES + _NOISE_STARTS), np.uint8)
-_NANS = np.full(GUARD_BYTES, POISONS[0], np.uint8)
+_NOISE = random.Random(0).randbytes(GUARD_BYTES + _NOISE_STARTS)
+_NANS_START = len(_NOISE)
+_BANDS = np.frombuffer(_NOISE + bytes([POISONS[0]]) * GUARD_BYTES, np.uint8)
+_BANDS_ADDRESS = address(_BANDS)
+
+
+class _ReadBand(threading.local):
+    """Where each thread reads a band to. A tiny case reads a dozen, so the room is kept."""
+
+    def __init__(self) -> None:
+        self.content = bytearray(GUARD_BYTES)
+        self.array = np.frombuffer(self.content, np.uint8)
+        self.address = address(self.array)
+
+
+_read_band = _ReadBand()
 
 
 @dataclass(frozen=True)
@@ -45,23 +60,25 @@ class GuardedBuffer:
         self.pinned = pinned
         self._element_bytes = element_bytes
         self.address = device.allocate(size + 2 * GUARD_BYTES, pinned) + GUARD_BYTES
-        self._bands = (_NANS, _NANS)
+        self._starts = [_NANS_START, _NANS_START]  # of its two bands, in _BANDS
 
     def free(self) -> None:
         self._device.free(self.address - GUARD_BYTES, self.pinned)
 
     def write(self, data: Array, offset: int = 0) -> None:
-        if data.size and self.pinned:
-            ctypes.memmove(self.address + offset, address(data), data.size)
-        elif data.size:
-            self._device.upload(self.address + offset, address(data), data.size)
+        self._copy_in(offset, address(data), data.size)
 
     def read(self, into: Array, offset: int = 0) -> Array:
-        if into.size and self.pinned:
-            ctypes.memmove(address(into), self.address + offset, into.size)
-        elif into.size:
-            self._device.download(address(into), self.address + offset, into.size)
+        self._copy_out(address(into), offset, into.size)
         return into
+
+    def _copy_in(self, offset: int, host: int, size: int) -> None:
+        if size:
+            (ctypes.memmove if self.pinned else self._device.upload)(self.address + offset, host, size)
+
+    def _copy_out(self, host: int, offset: int, size: int) -> None:
+        if size:
+            (ctypes.memmove if self.pinned else self._device.download)(host, self.address + offset, size)
 
     def content(self) -> Array:
         return self.read(np.empty(self.size, np.uint8))
@@ -82,28 +99,23 @@ class GuardedBuffer:
 
     def set_guards(self, number: int | None) -> None:
         """Bands with different numbers differ. None makes them NaN, which spoils a result that reads them."""
-        if number is not None:
-            first, second = (2 * number + side for side in (0, 1))
-            self._bands = (
-                _NOISE[first % _NOISE_STARTS :][:GUARD_BYTES],
-                _NOISE[second % _NOISE_STARTS :][:GUARD_BYTES],
-            )
-        else:
-            self._bands = (_NANS, _NANS)
-        self.write(self._bands[0], -GUARD_BYTES)
-        self.write(self._bands[1], self.size)
+        self._starts = [
+            _NANS_START if number is None else (2 * number + side) % _NOISE_STARTS for side in (0, 1)
+        ]
+        for offset, start in zip((-GUARD_BYTES, self.size), self._starts, strict=True):
+            self._copy_in(offset, _BANDS_ADDRESS + start, GUARD_BYTES)
 
     def overrun(self, slack_bytes: int) -> Overrun | None:
-        before = self._reach(-GUARD_BYTES, self._bands[0])
-        after = self._reach(self.size, self._bands[1])
+        before = self._reach(-GUARD_BYTES, self._starts[0])
+        after = self._reach(self.size, self._starts[1])
         return Overrun(self.name, before, after) if before or after > slack_bytes else None
 
-    def _reach(self, offset: int, expected: Array) -> int:
+    def _reach(self, offset: int, start: int) -> int:
         """In whole elements, since a stray element's last byte may happen to equal the band's."""
-        content = bytearray(GUARD_BYTES)
-        band = self.read(np.frombuffer(content, np.uint8), offset)
-        if content == expected.data:
+        expected = _BANDS[start : start + GUARD_BYTES]
+        self._copy_out(_read_band.address, offset, GUARD_BYTES)
+        if _read_band.content == expected.data:
             return 0
-        changed = np.flatnonzero(band != expected)
+        changed = np.flatnonzero(_read_band.array != expected)
         reach = GUARD_BYTES - int(changed[0]) if offset < 0 else int(changed[-1]) + 1
         return -(-reach // self._element_bytes) * self._element_bytes

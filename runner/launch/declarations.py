@@ -66,9 +66,9 @@ class Declarations:
     def resolve(self, spelling: str) -> str:
         """Follows aliases, as far as a name that the runner knows."""
         seen = set()
-        while (base := spelling.rstrip("*")) not in seen:
+        while (base := spelling.rstrip("*")) in self._catalog.types and base not in seen:
             seen.add(base)
-            meanings = [] if base in self._own_names else self._catalog.types.get(base, [])
+            meanings = [] if base in self._own_names else self._catalog.types[base]
             if len(meanings) == 1 and isinstance(meanings[0], str):
                 spelling = meanings[0] + spelling[len(base) :]
         return spelling

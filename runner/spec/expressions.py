@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import operator
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -99,7 +100,7 @@ def _evaluate_text(text: str, scope: Scope) -> Any:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"an expression has at most {MAX_LENGTH:,} characters. Split it up with `let`.")
     try:
-        return _Evaluator(scope).eval(text, previously_parsed=_parse(text))
+        return _evaluators.own.run(text, scope)
     except (simpleeval.InvalidExpression, ArithmeticError, LookupError, TypeError, RecursionError) as error:
         raise ValueError(f"cannot evaluate '{text}': {error}. Correct the expression.") from None
 
@@ -212,9 +213,12 @@ _OPERATORS = {**simpleeval.DEFAULT_OPERATORS, ast.Pow: _power, ast.Mod: _remaind
 class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
     """Charges every node, and every item that a node yields, to one budget."""
 
-    def __init__(self, scope: Scope) -> None:
-        super().__init__(_OPERATORS, dict(_FUNCTIONS), scope)
-        self._steps = 0
+    def __init__(self) -> None:
+        super().__init__(_OPERATORS, dict(_FUNCTIONS))
+
+    def run(self, text: str, scope: Scope) -> Any:
+        self.names, self._steps = scope, 0
+        return self.eval(text, previously_parsed=_parse(text))
 
     def _eval(self, node: ast.AST) -> Any:
         if type(node) not in self.nodes:
@@ -236,3 +240,13 @@ class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
         if isinstance(_bounded(value), list | tuple | dict):
             for item in value.values() if isinstance(value, dict) else value:
                 self._charge(item)
+
+
+class _Evaluators(threading.local):
+    """One for each thread: making an evaluator takes longer than most expressions do."""
+
+    def __init__(self) -> None:
+        self.own = _Evaluator()
+
+
+_evaluators = _Evaluators()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,13 +20,18 @@ class BadKeyError(Exception):
         self.problem = problem
 
 
-@contextmanager
-def at_key(key: str) -> Iterator[None]:
-    """Attributes a ValueError to a config key."""
-    try:
-        yield
-    except ValueError as error:
-        raise BadKeyError(key, str(error)) from None
+class at_key:
+    """Attributes a ValueError to a config key. A class, since a case enters forty and generators are slow."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError):
+            raise BadKeyError(self._key, str(error)) from None
 
 
 @dataclass(frozen=True)

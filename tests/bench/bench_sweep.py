@@ -49,9 +49,7 @@ def tiny_cases():
     sweeps = [(*TINY, f"grid.dim=range(1,{count + 1})") for count in counts]
     usages = interleaved(*sweeps)
     workers_mib = [worker_mib(sweep[len(RUNNER) :]) for sweep in sweeps]
-    caption = (
-        "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat memory."
-    )
+    caption = "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat memory."
     table = Table(caption, "Cases", "Whole process", "Per case", "Worker", "Runner, at the merge")
     for count, usage, worker in zip(counts, usages, workers_mib, strict=True):
         each_ms = 1e3 * (usage.seconds - usages[0].seconds) / (count - 1) if count > 1 else None
