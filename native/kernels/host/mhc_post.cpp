@@ -9,10 +9,14 @@ namespace {
 // Below this, too many of the lines at the ends of a plane are partial for streaming stores to pay.
 constexpr int64_t kLeastStreamedPlaneBytes = 4 << 10;
 
-// As many streams as fit in the cache beside x.
+// Stores through the cache and past it run side by side, so a mix may overfill the cache a little.
+constexpr int64_t kMixedCacheBytes = 16 << 20;
+
+// All streams if they fit in the cache beside x; else as many as fit, up to half.
 int64_t cached_streams(int64_t x_bytes, int64_t plane_bytes, int64_t streams) {
   if (x_bytes == 0 || plane_bytes < kLeastStreamedPlaneBytes) return streams;
-  return std::clamp<int64_t>(kCacheBytes / x_bytes - 1, 0, streams);
+  if (kCacheBytes / x_bytes > streams) return streams;
+  return std::clamp<int64_t>(kMixedCacheBytes / x_bytes - 1, 0, streams / 2);
 }
 
 template <class T, class Weight>

@@ -88,7 +88,7 @@ inline void add_runs(const T* x, int64_t length, int64_t apart, SumOf<T>* sums, 
 }
 
 template <class T>
-void add_short_runs(const T* x, int64_t count, int64_t stride, int64_t length, SumOf<T>* sums) {
+void add_whole_runs(const T* x, int64_t count, int64_t stride, int64_t length, SumOf<T>* sums) {
   const int64_t groups = count / kGroup;
   for (int64_t i = 0; i < groups; ++i)
     add_runs<kGroup>(x + i * stride, length, groups * stride, sums + i, groups);
@@ -109,7 +109,8 @@ template <class T>
 void add_terms(const T* x, int64_t count, const ReduceTiling& tiling, int64_t rows, int64_t width,
                SumOf<T>* sums) {
   const int64_t stride = tiling.reduced * tiling.inner;
-  if (tiling.inner == 1 && count < kLongRun) return add_short_runs(x, rows, stride, count, sums);
+  const bool side_by_side = count < kLongRun || rows % kGroup == 0;
+  if (tiling.inner == 1 && side_by_side) return add_whole_runs(x, rows, stride, count, sums);
   for (int64_t row = 0; row < rows; ++row, x += stride, sums += width) {
     if (tiling.inner == 1) {
       add_long_run(x, count, sums);
