@@ -16,8 +16,8 @@ import numpy as np
 from runner.device.interface import Device, DeviceInfo
 from runner.spec.cases import digest
 
-_KEPT_S = 24 * 3600
-_TRIALS = 4
+_KEPT_S = 3600
+_TRIALS = 6
 _MATRIX_SIDE = 1024  # large enough for BLAS to reach its rate, and over in some 20 ms
 _COPY_BYTES = (64 << 20, 512 << 20)  # twice the cache, within these
 _COMPUTED_IN_FP32 = ("fp32", "fp16", "bf16")
@@ -39,21 +39,23 @@ def device_peaks(
 
 
 def host_peaks(device: Device, stream: int) -> HostPeaks:
-    """Measured at most once a day for each machine and thread count."""
+    """The best seen on this machine with this many threads. A busy moment would understate them."""
     info = device.info
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascend-op-runner"
     path = cache / f"peaks-{digest(socket.gethostname(), info.name, info.vector_cores)}.json"
+    known = HostPeaks(0.0, 0.0)
     with suppress(OSError, ValueError, TypeError):
+        known = HostPeaks(**json.loads(path.read_text()))
         if time.time() - path.stat().st_mtime < _KEPT_S:
-            return HostPeaks(**json.loads(path.read_text()))
-    peaks = HostPeaks(copy_gbps(device, stream), _matmul_tflops())
+            return known
+    peaks = HostPeaks(max(_copy_gbps(device, stream), known.gbps), max(_matmul_tflops(), known.tflops))
     with suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(asdict(peaks)))
     return peaks
 
 
-def copy_gbps(device: Device, stream: int) -> float:
+def _copy_gbps(device: Device, stream: int) -> float:
     size = min(
         max(2 * (device.info.cache_bytes or 0), _COPY_BYTES[0]), _COPY_BYTES[1], device.free_bytes() // 4
     )

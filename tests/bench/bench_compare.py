@@ -126,6 +126,8 @@ def judge(sweep_pairs, op):
 
 
 def print_rates(root):
+    """Returns whether every bar was met."""
+    met = True
     print("Backend:", *backend_lines(read_runs(root)[0]))
     for op, mode in itertools.product(OPS, MODES):
         same, slow = (read_runs(root / mode / twin) for twin in PASSES)
@@ -133,10 +135,13 @@ def print_rates(root):
         slowed = judge(itertools.product(same, slow), op)
         true_ratio = statistics.median(pair.ratio.value for pair in slowed)
         print(f"\n{op}, {mode}: {len(same)} runs of each twin, whose median ratio is {true_ratio:.3f}")
-        print_rate("false alarms", unchanged, ("slower", "faster"), lambda rate: rate <= MAX_FALSE_ALARMS)
-        print_rate("slowdowns caught", slowed, ("slower",), lambda rate: rate >= MIN_CAUGHT)
+        met &= print_rate(
+            "false alarms", unchanged, ("slower", "faster"), lambda rate: rate <= MAX_FALSE_ALARMS
+        )
+        met &= print_rate("slowdowns caught", slowed, ("slower",), lambda rate: rate >= MIN_CAUGHT)
     print(f"\nBars: {MAX_FALSE_ALARMS:.0%} or fewer false alarms, {MIN_CAUGHT:.0%} or more caught.")
     print("Peer: calling every ratio beyond 5% a change, with no interval.")
+    return met
 
 
 def print_rate(name, pairs, verdicts, meets_bar):
@@ -148,6 +153,7 @@ def print_rate(name, pairs, verdicts, meets_bar):
         f"  {name:17}{rate:7.1%}  {'meets' if meets_bar(rate) else 'MISSES'} the bar  (peer {peer:.1%}; "
         f"{counts['inconclusive'] / len(pairs):.1%} inconclusive; {len(pairs)} pairs of cases)"
     )
+    return meets_bar(rate)
 
 
 def main():
@@ -159,8 +165,8 @@ def main():
         root = (options.keep or Path(temporary)).resolve()
         prepare(root)
         run_sweeps(root, options.seconds)
-        print_rates(root)
+        return int(not print_rates(root))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
