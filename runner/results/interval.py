@@ -18,7 +18,7 @@ _T_95 = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)
 _STRETCHES = 5
 # Clocks, page placement and neighbours shift a whole run, which nothing inside that run reveals.
 # These are twice the standard deviation allowed for it. Rounds lie apart in time, so they reveal some of it.
-_DRIFT, _DRIFT_WITH_ROUNDS = 0.05, 0.03
+_DRIFT, _DRIFT_WITH_ROUNDS = 0.06, 0.04
 # A neighbour on the same core was seen to add up to this share, so it explains no larger a change.
 _MAX_DISTURBANCE = 0.3
 
@@ -49,21 +49,28 @@ class Ratio:
 
 
 def time_ratio(a: Record, b: Record) -> Ratio | None:
-    """None unless both rows were timed. Rows with different statistics are compared by their medians."""
+    """None unless both rows were timed. Rows with different statistics are compared by their medians.
+
+    Where both have rounds, their fastest rounds are compared, as those were the least disturbed.
+    """
     alike = a["statistic"] == b["statistic"]
     column, statistic = ("time_us", a["statistic"]) if alike else ("median_us", "median")
     if not all(row[column] and 0 < row[column] < math.inf for row in (a, b)):
         return None
-    return Ratio(a[column], b[column], _interval(a, b, math.log(b[column] / a[column]), statistic))
+    best_of_rounds = alike and bool(_rounds(a) and _rounds(b))
+    a_us, b_us = (min(_rounds(row)) if best_of_rounds else row[column] for row in (a, b))
+    errors = [_gap_to_second(row) if best_of_rounds else _sampling_error(row, statistic) for row in (a, b)]
+    return Ratio(a_us, b_us, _interval(a, b, math.log(b_us / a_us), *errors))
 
 
-def _interval(a: Record, b: Record, change: float, statistic: str) -> tuple[float, float] | None:
+def _interval(
+    a: Record, b: Record, change: float, error_a: float | None, error_b: float | None
+) -> tuple[float, float] | None:
     """Works in log time, where errors add.
 
     A busy machine only ever adds time, and often spares a few samples. So the interval also covers
     the ratio of the fastest samples: a change that they do not share may be the machine's.
     """
-    error_a, error_b = _sampling_error(a, statistic), _sampling_error(b, statistic)
     if error_a is None or error_b is None:
         return None
     drift = math.hypot(*(_DRIFT_WITH_ROUNDS if _rounds(row) else _DRIFT for row in (a, b)))
@@ -74,6 +81,12 @@ def _interval(a: Record, b: Record, change: float, statistic: str) -> tuple[floa
     reach = math.log1p(_MAX_DISTURBANCE)
     fastest = min(max(fastest, change - reach), change + reach)
     return math.exp(min(change - margin, fastest - drift)), math.exp(max(change + margin, fastest + drift))
+
+
+def _gap_to_second(record: Record) -> float:
+    """How closely another round bears out the fastest."""
+    fastest, second = sorted(_rounds(record))[:2]
+    return math.log(second / fastest)
 
 
 def _sampling_error(record: Record, statistic: str) -> float | None:

@@ -18,6 +18,9 @@ from runner.sweep.worker import Waiting, drive
 
 # One or two faults in a row are what any sweep over a wrong kernel has.
 FAULTS_TO_SUSPECT = 3
+# A machine's slow spells last seconds, so a case's rounds lie apart, with those of other problems between.
+# A row is stored only after its last round, so this is also how much a kill can cost.
+PROBLEMS_PER_ROUND = 8
 
 
 @dataclass
@@ -55,12 +58,21 @@ class Schedule:
 
     def _groups(self, cases: Sequence[Case]) -> Iterator[list[Case]]:
         """Impls that are to be compared stay on one device, and take their rounds in turn."""
-        for (job, _), group in itertools.groupby(cases, lambda case: (case.job, case.problem_id)):
-            settings = self._jobs[job].settings
-            if settings.timing.rounds > 1 or settings.baseline is not None:
-                yield list(group)
-            else:
-                yield from ([case] for case in group)
+        for has_rounds, own in itertools.groupby(cases, lambda case: self._rounds(case) > 1):
+            problems = [
+                list(each) for _, each in itertools.groupby(own, lambda case: (case.job, case.problem_id))
+            ]
+            if has_rounds:
+                size = min(PROBLEMS_PER_ROUND, max(len(problems) // len(self._lanes()), 1))
+                for start in range(0, len(problems), size):
+                    yield list(itertools.chain.from_iterable(problems[start : start + size]))
+                continue
+            for problem in problems:
+                has_baseline = self._jobs[problem[0].job].settings.baseline is not None
+                yield from [problem] if has_baseline else ([case] for case in problem)
+
+    def _rounds(self, case: Case) -> int:
+        return self._jobs[case.job].settings.timing.rounds
 
     def _lanes(self) -> list[Lane]:
         if not self._crew.lanes:
@@ -85,7 +97,6 @@ class Schedule:
     def _run_group(self, lane: Lane, cases: Sequence[Case]) -> Waiting[None]:
         """What the lane cannot finish goes back to the queue."""
         attempts = deque(map(Attempt, cases))
-        rounds = self._jobs[cases[0].job].settings.timing.rounds
         try:
             while attempts:
                 attempt = attempts[0]
@@ -95,7 +106,7 @@ class Schedule:
                     break
                 self._count_fault(lane, attempt.case, outcome)
                 attempts.popleft().outcomes.append(outcome)
-                if outcome.measurement is None or len(attempt.outcomes) == rounds:
+                if outcome.measurement is None or len(attempt.outcomes) == self._rounds(attempt.case):
                     self._record(attempt, lane)
                 else:
                     attempts.append(attempt)

@@ -83,10 +83,10 @@ def four_devices():
     build_library(HERE / "known_length.cpp", Path("libknown_length.so"))
     os.environ["HOSTACL_DEVICES"] = "4"
     sleeping = ("op=known_length", "impls=[timed]", "params.launcher=sleeping", "params.us=250000")
-    command = (*HOST, "-cd", HERE / "conf", *sleeping, "grid.copy=range(80)", "timing.timer=none")
+    command = (*HOST, "-cd", HERE / "conf", *sleeping, "grid.copy=range(120)", "timing.timer=none")
     one, four = (run_process(*command, f"devices={devices}") for devices in ("[0]", "all"))
     assert runner.load("outputs/latest").device_id.nunique() == 4
-    caption = "\n80 untimed cases whose launcher sleeps for 0.25 s, start-up included. Bar: 3.5x."
+    caption = "\n120 untimed cases whose launcher sleeps for 0.25 s, start-up included. Bar: 3.5x."
     table = Table(caption, "One device", "Four devices", "Speed-up")
     speedup = one.seconds / four.seconds
     table.row(f"{one.seconds:.1f} s", f"{four.seconds:.1f} s", f"{speedup:.2f}x", met=speedup >= 3.5)

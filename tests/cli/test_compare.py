@@ -43,6 +43,15 @@ def test_rounds_that_disagree_outweigh_tight_samples(compare):
     assert code == 0 and "1 inconclusive" in text
 
 
+def test_disturbed_rounds_neither_hide_nor_fake_a_slowdown(compare):
+    def run(*rounds):
+        return [make_row(statistics.median(rounds), rounds_us=rounds, samples_us=rounds * 4)]
+
+    quiet, disturbed = run(100.0, 100.5, 101.0, 101.0, 102.0), run(100.0, 101.0, 125.0, 130.0, 140.0)
+    assert "1 same" in compare(quiet, disturbed)[1]
+    assert "1 slower" in compare(disturbed, run(120.0, 121.0, 121.0, 122.0, 123.0))[1]
+
+
 def test_a_change_that_spares_the_fastest_samples_counts_only_if_large(compare):
     for time_us, verdict in ((120.0, "inconclusive"), (200.0, "slower")):
         disturbed = make_row(time_us, samples_us=(100.0, *[time_us] * 30))

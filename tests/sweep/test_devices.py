@@ -96,6 +96,11 @@ def test_rounds_interleave_on_one_device_and_baseline_gives_speedup(lab):
     assert (set(frame.rounds), set(frame["repeat"])) == ({3}, {12})
 
 
+def test_a_cases_rounds_lie_apart(lab):
+    lab.run("op=twice", *TIMED, impls("logged"), sizes([1, 2, 3]), "timing.rounds=2")
+    assert [n for n, _ in itertools.groupby(launch.n for launch in lab.launches())] == [1, 2, 3] * 2
+
+
 def test_a_collective_is_checked_on_every_rank(lab):
     words = (impls("right", "wrong_on_rank_1"), "grid.world=[2,4,5]", "devices=all")
     frame = lab.run("op=sum_ranks", *words, *TIMED, HOSTACL_DEVICES=4)
