@@ -28,14 +28,14 @@ endif()
 
 function(add_cuda_kernel name)
   add_library(${name}_kernel SHARED ${name}.cu ${ARGN})
-  target_include_directories(${name}_kernel PUBLIC ../include PRIVATE ../shared)
+  target_include_directories(${name}_kernel PUBLIC ../include PRIVATE ../planning)
   target_link_options(${name}_kernel PRIVATE LINKER:--exclude-libs,ALL)
   install(TARGETS ${name}_kernel LIBRARY DESTINATION runner/_native/kernels/cuda)
 endfunction()
 
 add_cuda_kernel(mhc_post)
 add_cuda_kernel(vec_add)
-add_cuda_kernel(relu_reduce_sum ../shared/reduce_axes.cpp)
+add_cuda_kernel(relu_reduce_sum ../planning/reduce_axes.cpp)
 add_cuda_kernel(w8a16_matmul)
 
 install(DIRECTORY ../include DESTINATION runner/_native/kernels)

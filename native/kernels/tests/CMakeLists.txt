@@ -27,9 +27,9 @@ simd_test(host_kernels test_host_kernels)
 if(NOT RUNNER_SANITIZE MATCHES thread AND NOT CMAKE_CROSSCOMPILING)
   list(TRANSFORM kernels REPLACE "(.+)" "../cuda/\\1.cu" OUTPUT_VARIABLE cuda_sources)
   set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-  add_executable(test_emulated_cuda_kernels device_cuda.cpp emulation/scheduler.cpp ../shared/reduce_axes.cpp
+  add_executable(test_emulated_cuda_kernels device_cuda.cpp emulation/scheduler.cpp ../planning/reduce_axes.cpp
                                             ${cuda_sources})
-  target_include_directories(test_emulated_cuda_kernels PRIVATE emulation ../shared)
+  target_include_directories(test_emulated_cuda_kernels PRIVATE emulation ../planning)
   target_link_libraries(test_emulated_cuda_kernels PRIVATE kernel_suite simd)
   # A misaligned access faults on a GPU, so it traps here.
   target_compile_options(test_emulated_cuda_kernels PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas
