@@ -9,7 +9,8 @@ from runner.cli.main import main
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own pool holds twice as much
     code = main(sys.argv[1:])
