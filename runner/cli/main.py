@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from runner import __version__
 from runner.cli.argv import COMMANDS
+from runner.cli.signals import interruptible
 from runner.errors import RunnerError
 
 _MODULES = {name: name for name in COMMANDS} | {"list": "listing"}
@@ -70,6 +71,9 @@ def _dispatch(argv: list[str]) -> int:
     if argv == ["--version"]:
         print(__version__)
         return 0
-    from runner.cli import sweep
+    with interruptible() as interruption:
+        interruption.deferred = True  # an import that is cut short can fail, or swallow the interrupt
+        from runner.cli import sweep
 
+        interruption.allow()
     return sweep.main(argv)
