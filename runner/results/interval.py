@@ -21,6 +21,8 @@ _STRETCHES = 5
 _DRIFT, _DRIFT_WITH_ROUNDS = 0.06, 0.04
 # A neighbour on the same core was seen to add up to this share, so it explains no larger a change.
 _MAX_DISTURBANCE = 0.3
+# The timers' own share of a sample moves by this much between runs, which swamps a very short kernel.
+_LEAST_CHANGE_US = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Ratio:
         if self.interval is None:
             return "inconclusive"
         (low, high), factor = self.interval, 1 + threshold
+        if abs(self.b_us - self.a_us) < _LEAST_CHANGE_US and not 1 / factor <= self.value <= factor:
+            return "inconclusive"
         if self.value > factor and low > 1:
             return "slower"
         if self.value < 1 / factor and high < 1:

@@ -58,6 +58,11 @@ def test_a_change_that_spares_the_fastest_samples_counts_only_if_large(compare):
         assert f"1 {verdict}" in compare([make_row(100.0)], [disturbed])[1]
 
 
+def test_a_fraction_of_a_microsecond_is_no_slowdown(compare):
+    assert "1 inconclusive" in compare([make_row(1.3)], [make_row(1.6)])[1]
+    assert "1 slower" in compare([make_row(1.3)], [make_row(2.6)])[1]
+
+
 def test_one_sample_proves_nothing(compare):
     code, text = compare([make_row(100.0, samples_us=(100.0,))], [make_row(150.0, samples_us=(150.0,))])
     assert code == 0 and "1.50 unknown inconclusive" in text
