@@ -26,7 +26,8 @@ def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
     """
     from runner.cli.argv import parse_arguments
     from runner.cli.progress import Reporter
-    from runner.cli.sweep import INTERRUPTED, run_sweep
+    from runner.cli.signals import INTERRUPTED
+    from runner.cli.sweep import run_sweep
 
     sweep = run_sweep(parse_arguments(overrides), Reporter(quiet))
     if sweep.exit_code == INTERRUPTED:

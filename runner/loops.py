@@ -46,9 +46,13 @@ def _binding() -> tuple[Any, Any]:
 
     ffi = cffi.FFI()
     ffi.cdef(_DECLARATIONS)
-    path = native_dir() / "librunner_loops.so"
+    return ffi, open_library(ffi)
+
+
+def open_library(ffi: Any) -> Any:
+    """The library's functions, as `ffi` declares them."""
     try:
-        return ffi, ffi.dlopen(str(path))
+        return ffi.dlopen(str(native_dir() / "librunner_loops.so"))
     except OSError as error:
         raise BackendError(f"{error}. Run `pip install .` in the checkout again.") from None
 

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 
 from runner import __version__
 from runner.cli.argv import COMMANDS
-from runner.cli.signals import interruptible
+from runner.cli.signals import INTERRUPTED, interruptible
 from runner.errors import RunnerError
 
 _MODULES = {name: name for name in COMMANDS} | {"list": "listing"}
-_INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 HELP = """\
@@ -53,7 +52,7 @@ def main(argv: Sequence[str]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        return _INTERRUPTED
+        return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from runner.cli.argv import Arguments, parse_arguments
 from runner.cli.progress import Reporter
-from runner.cli.signals import Interruption, interruptible
+from runner.cli.signals import INTERRUPTED, Interruption, interruptible
 from runner.errors import RunnerError
 from runner.results.folder import RESULTS, create_sweep_folder, link_latest
 from runner.results.store import merge
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from runner.cli.plan import Plan
-
-INTERRUPTED = 130
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from cffi import FFI
 
-from runner.bundle import native_dir
 from runner.device.interface import Call
+from runner.loops import open_library
 
 # kRelayWords, less those that may stay in unused registers.
 _RELAY_STACK_WORDS = 32
@@ -35,7 +35,7 @@ void loops_nothing(void);
 
 @cache
 def _library() -> Any:
-    return _ffi.dlopen(str(native_dir() / "librunner_loops.so"))
+    return open_library(_ffi)
 
 
 class Sample(NamedTuple):
