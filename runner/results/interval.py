@@ -41,11 +41,10 @@ class Ratio:
         if self.interval is None:
             return "inconclusive"
         (low, high), factor = self.interval, 1 + threshold
-        if abs(self.b_us - self.a_us) < _LEAST_CHANGE_US and not 1 / factor <= self.value <= factor:
-            return "inconclusive"
-        if self.value > factor and low > 1:
+        resolved = abs(self.b_us - self.a_us) >= _LEAST_CHANGE_US
+        if resolved and self.value > factor and low > 1:
             return "slower"
-        if self.value < 1 / factor and high < 1:
+        if resolved and self.value < 1 / factor and high < 1:
             return "faster"
         if 1 / factor <= self.value <= factor and factor**-3 <= low and high <= factor**3:
             return "same"
