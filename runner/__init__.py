@@ -24,10 +24,10 @@ def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
     Failing cases are rows, not exceptions. `frame.attrs` has the sweep's `folder` and `exit_code`.
     Raises RunnerError for a bad config or backend.
     """
-    from runner.cli.argv import parse_arguments
-    from runner.cli.progress import Reporter
-    from runner.cli.signals import INTERRUPTED
     from runner.cli.sweep import run_sweep
+    from runner.cli.terminal.progress import Reporter
+    from runner.config.argv import parse_arguments
+    from runner.sweep.signals import INTERRUPTED
 
     sweep = run_sweep(parse_arguments(overrides), Reporter(quiet))
     if sweep.exit_code == INTERRUPTED:

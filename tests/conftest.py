@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import runner
+from runner.backends.discovery import host_root
 from runner.cli.main import main
-from runner.device.discovery import host_root
 
 CHECKOUT = Path(__file__).parents[1]
 

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import runner
-from runner.device.discovery import host_root
+from runner.backends.discovery import host_root
 from tests.conftest import CHECKOUT
 
 

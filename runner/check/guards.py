@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runner.backends.interface import Device
 from runner.check.poison import POISONS, same_bytes
-from runner.device.interface import Device
 from runner.loops import Array, address
 
 # Holds a whole stray tile of a typical kernel, and keeps the alignment that the allocator gave.

@@ -1,1 +1,1 @@
-"""Commands, Hydra glue and terminal output."""
+"""One file for each command."""

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.backends.interface import DeviceInfo, Install
 from runner.bundle import native_dir
-from runner.cli.compose import Composer
-from runner.device.interface import DeviceInfo, Install
+from runner.cases.case import Case, Job, plan_cases
+from runner.config.compose import Composer
+from runner.config.validate import validate
 from runner.errors import BackendError
-from runner.row import Row
-from runner.spec.cases import Case, Job, plan_cases
-from runner.spec.validate import validate
-from runner.sweep.lane import Lane
-from runner.sweep.outcome import Outcome
-from runner.sweep.team import Roster
-from runner.sweep.worker import ProcessWorker, drive
+from runner.results.row import Row
+from runner.sweep.device_worker import Lane
+from runner.sweep.process import ProcessWorker, drive
+from runner.worker.outcome import Outcome
+from runner.worker.ranks import Roster
 
 # Timed once, which tries the events too. A cold cache would take hundreds of megabytes.
 _ADD = (

@@ -11,18 +11,18 @@ from typing import get_args
 
 from rich.console import Console
 
+from runner.analysis.columns import Column, make_column
+from runner.analysis.compare import DEFAULT_THRESHOLD, Comparison, Pair, compare
+from runner.analysis.display import figure_text, plural, value_text, verdict_text
+from runner.analysis.facts import backend_lines, method_lines
+from runner.analysis.interval import Ratio, Verdict
+from runner.analysis.records import Record, label_columns, param_columns, to_records, variant_columns
 from runner.cli.parsers import command_parser
-from runner.cli.summary import print_failures
-from runner.cli.table import print_table, print_unwrapped, print_wrapped
+from runner.cli.terminal.summary import print_failures
+from runner.cli.terminal.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, StoreError
-from runner.results.columns import Column, make_column
-from runner.results.compare import DEFAULT_THRESHOLD, Comparison, Pair, compare
-from runner.results.facts import backend_lines, method_lines
 from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
-from runner.results.interval import Ratio, Verdict
-from runner.results.records import Record, label_columns, param_columns, to_records, variant_columns
 from runner.results.store import read_sweep
-from runner.results.text import figure_text, plural, value_text, verdict_text
 
 _EXAMPLES = """\
 examples:

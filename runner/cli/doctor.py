@@ -9,15 +9,15 @@ from pathlib import Path
 
 from rich.console import Console
 
+from runner.analysis.display import figure_text, plural, printable
+from runner.backends.acl.cann import cann_version, find_root
+from runner.backends.acl.driver import driver_problems, driver_root, driver_version, npu_nodes
+from runner.backends.discovery import discover, host_root
+from runner.backends.interface import DeviceInfo, Install
 from runner.cli.checkup import Checkup, check_devices, tiny_add
 from runner.cli.parsers import command_parser
-from runner.cli.table import print_wrapped
-from runner.device.cann import cann_version, find_root
-from runner.device.discovery import discover, host_root
-from runner.device.driver import driver_problems, driver_root, driver_version, npu_nodes
-from runner.device.interface import DeviceInfo, Install
+from runner.cli.terminal.table import print_wrapped
 from runner.errors import BackendError, ConfigError, nearest
-from runner.results.text import figure_text, plural, printable
 
 Fact = tuple[str, str]  # a label and its text
 

@@ -8,11 +8,10 @@ import sys
 from collections.abc import Sequence
 
 from runner import __version__
-from runner.cli.argv import COMMANDS
-from runner.cli.signals import INTERRUPTED, interruptible
+from runner.config.argv import COMMANDS
 from runner.errors import RunnerError
+from runner.sweep.signals import INTERRUPTED, interruptible
 
-_MODULES = {name: name for name in COMMANDS} | {"list": "listing"}
 _BROKEN_PIPE = 141
 
 HELP = """\
@@ -61,8 +60,8 @@ def main(argv: Sequence[str]) -> int:
 def _dispatch(argv: list[str]) -> int:
     # `-cd FOLDER` may stand before a command, as it may before an override.
     start = 2 if argv[:1] in (["-cd"], ["--config-dir"]) else 0
-    if argv[start:] and argv[start] in _MODULES:
-        command = importlib.import_module(f"runner.cli.{_MODULES[argv[start]]}")
+    if argv[start:] and argv[start] in COMMANDS:
+        command = importlib.import_module(f"runner.cli.{argv[start]}")
         return int(command.main(argv[:start] + argv[start + 1 :]))
     if not argv or {"-h", "--help"} & set(argv):
         print(HELP, end="")

@@ -13,9 +13,9 @@ from runner.cli.scaffold.draft import Guesser
 from runner.cli.scaffold.family import choose_function, choose_op
 from runner.cli.scaffold.files import create_files
 from runner.cli.scaffold.texts import Scaffold
+from runner.config.validate import PLACEHOLDER
 from runner.errors import ConfigError
-from runner.launch.signature import launcher_type
-from runner.spec.validate import PLACEHOLDER
+from runner.impls.signature import launcher_type
 
 _DEFAULT_FOLDER = Path("conf")
 # Hydra would read these as values, not as the name of a file.

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from runner.analysis.display import value_text
+from runner.analysis.records import to_records
+from runner.analysis.report.page import render_report
 from runner.cli.parsers import sweep_parser
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
-from runner.results.records import to_records
-from runner.results.report.page import render_report
 from runner.results.store import read_sweep
-from runner.results.text import value_text
 
 _EXAMPLES = """\
 examples:

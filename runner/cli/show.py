@@ -12,15 +12,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from runner.cli.parsers import sweep_parser
-from runner.cli.summary import print_counts, print_findings, print_heading, print_matrix
-from runner.cli.table import print_table, print_unwrapped, print_wrapped
-from runner.errors import ConfigError, nearest
-from runner.results import export
-from runner.results.columns import Column, make_column, result_columns
-from runner.results.facts import sweep_facts
-from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
-from runner.results.records import (
+from runner.analysis import export
+from runner.analysis.columns import Column, make_column, result_columns
+from runner.analysis.display import title, value_text
+from runner.analysis.facts import sweep_facts
+from runner.analysis.records import (
     PARAM_PREFIX,
     Record,
     distinct,
@@ -29,10 +25,14 @@ from runner.results.records import (
     to_records,
     variant_columns,
 )
-from runner.results.select import best_per_case, find_column, parse_condition, sort_records
+from runner.analysis.select import best_per_case, find_column, parse_condition, sort_records
+from runner.analysis.support import probes_support
+from runner.cli.parsers import sweep_parser
+from runner.cli.terminal.summary import print_counts, print_findings, print_heading, print_matrix
+from runner.cli.terminal.table import print_table, print_unwrapped, print_wrapped
+from runner.errors import ConfigError, nearest
+from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
 from runner.results.store import read_sweep
-from runner.results.support import probes_support
-from runner.results.text import title, value_text
 
 _EXAMPLES = """\
 examples:

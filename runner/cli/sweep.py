@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runner.cli.argv import Arguments, parse_arguments
-from runner.cli.progress import Reporter
-from runner.cli.signals import INTERRUPTED, Interruption, interruptible
+from runner.cli.terminal.progress import Reporter
+from runner.config.argv import Arguments, parse_arguments
 from runner.errors import RunnerError
 from runner.results.folder import RESULTS, create_sweep_folder, link_latest
 from runner.results.store import merge
 from runner.sweep.engine import Engine
+from runner.sweep.signals import INTERRUPTED, Interruption, interruptible
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from runner.cli.plan import Plan
+    from runner.cases.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _print_config(arguments: Arguments) -> int:
-    from runner.cli.plan import make_plan
-    from runner.sweep.saved import to_yaml
+    from runner.cases.plan import make_plan
+    from runner.results.saved import to_yaml
 
     print(to_yaml(make_plan(arguments).configs), end="")
     return 0
@@ -61,8 +61,8 @@ def run_sweep(arguments: Arguments, reporter: Reporter) -> Sweep:
         if not any(override.lower().endswith("isolate=false") for override in arguments.overrides):
             engine.start_early()
         # Imported only now, so that the worker starts up meanwhile.
-        from runner.cli.plan import make_plan
-        from runner.sweep import saved
+        from runner.cases.plan import make_plan
+        from runner.results import saved
 
         interruption.allow()
         plan = make_plan(arguments)
@@ -90,7 +90,7 @@ def _run_and_merge(
     try:
         interruption.allow()
         if plan.uses_launcher:
-            from runner.cli.launchers import launch_jobs
+            from runner.cluster.launchers import launch_jobs
 
             complete = launch_jobs(plan, folder, reporter)
         else:
@@ -128,7 +128,7 @@ def _all_accepted(frame: pd.DataFrame, plan: Plan) -> bool:
 
 
 def _summarise(frame: pd.DataFrame, folder: Path, reporter: Reporter) -> None:
-    from runner.cli.summary import is_probe, print_summary
+    from runner.cli.terminal.summary import is_probe, print_summary
 
     print_summary(frame, reporter.console, matrix=is_probe(frame))
     reporter.note(f"Results: {folder / RESULTS}")

@@ -1,1 +1,1 @@
-"""The stored results: schema, store, comparison and report."""
+"""The row, and how rows are stored."""

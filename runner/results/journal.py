@@ -14,7 +14,7 @@ from typing import Any
 
 from runner.errors import StoreError
 from runner.results.folder import PARTS, random_id, sync_folder, write_error
-from runner.row import Row
+from runner.results.row import Row
 
 Entry = dict[str, Any]
 

@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from runner.analysis.records import PARAM_PREFIX
 from runner.errors import StoreError
 from runner.results.folder import RESULTS
 from runner.results.journal import Entry, read_part
-from runner.results.records import PARAM_PREFIX
 from runner.results.schema import (
     CASE_FIELDS,
     SCHEMA,

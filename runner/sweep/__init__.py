@@ -1,1 +1,1 @@
-"""Running one case, worker processes, scheduling and resuming."""
+"""What runs in the runner's own process: the pool of devices, their workers, and the schedule."""

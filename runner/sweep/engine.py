@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from runner.device.discovery import discover
-from runner.device.interface import Install
+from runner.backends.discovery import discover
+from runner.backends.interface import Install
+from runner.cases.case import Case, Job
+from runner.config.model import Settings
 from runner.errors import ConfigError
 from runner.results.journal import Journal
 from runner.results.store import stored_fingerprints
-from runner.spec.cases import Case, Job
-from runner.spec.model import Settings
-from runner.sweep.crew import Crew
-from runner.sweep.lane import Lane, Observer
+from runner.sweep.device_worker import Lane, Observer
+from runner.sweep.pool import Crew
+from runner.sweep.process import LocalWorker, ProcessWorker, Worker, drive
 from runner.sweep.rows import build_row
 from runner.sweep.schedule import Attempt, Schedule
-from runner.sweep.worker import LocalWorker, ProcessWorker, Worker, drive
 
 
 class Engine:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from runner import __version__
-from runner.device.interface import DeviceInfo
-from runner.row import Row
-from runner.spec.cases import Case, Job
-from runner.spec.model import TimingSpec
-from runner.sweep.outcome import Outcome, Workload
+from runner.backends.interface import DeviceInfo
+from runner.cases.case import Case, Job
+from runner.config.model import TimingSpec
+from runner.results.row import Row
 from runner.timing.statistics import NOISY, STATISTICS, Measurement, deviation, mean, median, noise
+from runner.worker.outcome import Outcome, Workload
 
 
 def build_row(

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runner.cases.case import Case, Job
 from runner.errors import BackendError
-from runner.spec.cases import Case, Job
-from runner.sweep.crew import Crew
-from runner.sweep.lane import Lane
-from runner.sweep.outcome import Outcome
-from runner.sweep.worker import Waiting, drive
+from runner.sweep.device_worker import Lane
+from runner.sweep.pool import Crew
+from runner.sweep.process import Waiting, drive
+from runner.worker.outcome import Outcome
 
 # One or two faults in a row are what any sweep over a wrong kernel has.
 FAULTS_TO_SUSPECT = 3

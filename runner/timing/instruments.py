@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 from functools import cached_property
 
-from runner.device.interface import Device
+from runner.backends.interface import Device
 
 # Above the largest Ascend L2 (192 MiB), for a device that does not tell its own.
 _ASSUMED_CACHE_BYTES = 256 << 20

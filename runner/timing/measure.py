@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from runner.spec.model import TimingSpec
+from runner.config.model import TimingSpec
 from runner.timing.span import Sample
 from runner.timing.statistics import Measurement, median
 from runner.timing.stopping import Count, Settled, Stable, StoppingRule

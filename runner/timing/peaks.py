@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from runner.device.interface import Device, DeviceInfo
-from runner.spec.cases import digest
+from runner.backends.interface import Device, DeviceInfo
+from runner.cases.case import digest
 
 _KEPT_S = 3600
 _TRIALS = 6

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cffi import FFI
 
-from runner.device.interface import Call
+from runner.backends.interface import Call
 from runner.loops import open_library
 
 # kRelayWords, less those that may stay in unused registers.

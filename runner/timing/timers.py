@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from runner.device.interface import Call, Communicator
-from runner.launch.launcher import Launcher
+from runner.backends.interface import Call, Communicator
+from runner.impls.launcher import Launcher
 from runner.timing.instruments import Instruments
 from runner.timing.span import CallFailedError, Sample, Span
 

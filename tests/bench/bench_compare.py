@@ -20,10 +20,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from runner.results.compare import compare
-from runner.results.facts import backend_lines
+from runner.analysis.compare import compare
+from runner.analysis.facts import backend_lines
+from runner.analysis.records import to_records
 from runner.results.folder import find_sweeps
-from runner.results.records import to_records
 from runner.results.store import read_sweep
 
 KERNEL = """

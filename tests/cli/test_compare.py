@@ -5,9 +5,9 @@ import statistics
 
 import pytest
 
+from runner.analysis.interval import time_ratio
 from runner.cli.compare import main
 from runner.errors import ConfigError, StoreError
-from runner.results.interval import time_ratio
 from tests.results.rows import make_row, store_sweep
 
 

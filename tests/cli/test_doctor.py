@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from runner.device import cann, driver
-from runner.device.discovery import host_root
-from tests.device.trees import cann_9, vendor, write
+from runner.backends.acl import cann, driver
+from runner.backends.discovery import host_root
+from tests.backends.trees import cann_9, vendor, write
 
 
 def words(ended):

@@ -6,7 +6,7 @@ import pytest
 
 from runner.bundle import conf_dir
 from runner.cli.main import main
-from tests.device.trees import working_in, write
+from tests.backends.trees import working_in, write
 
 OP = "description: {}\noutputs: {{y: {{shape: [1]}}}}\nimpls: {{fast: {{call: aclnnRelu}}}}\n"
 FILES = {

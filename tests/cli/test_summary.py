@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from runner.cli.summary import is_probe, print_summary
+from runner.cli.terminal.summary import is_probe, print_summary
 from runner.results.store import read_sweep
 from tests.results.rows import HOSTILE, make_row, probe_rows, store_sweep, varied_rows
 

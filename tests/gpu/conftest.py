@@ -1,7 +1,7 @@
 import pytest
 
+from runner.backends.discovery import discover
 from runner.cli.checkup import check_devices, tiny_add
-from runner.device.discovery import discover
 
 
 @pytest.fixture(scope="session")

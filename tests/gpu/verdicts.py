@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from tests.device.trees import run_in, write
+from tests.backends.trees import run_in, write
 
 # status, reason, error_code, off_stream
 EXPECTED = {

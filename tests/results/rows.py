@@ -6,8 +6,8 @@ import statistics
 
 from runner.results.folder import create_sweep_folder, link_latest
 from runner.results.journal import Journal
+from runner.results.row import ACCEPTED_BY_DEFAULT, Row
 from runner.results.store import merge
-from runner.row import ACCEPTED_BY_DEFAULT, Row
 
 HOSTILE = "=1+1 | [bold]x[/bold] </script><img src=x onerror=\"document.title='owned'\"> \x1b]0;t\x07 & 中文"
 

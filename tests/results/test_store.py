@@ -16,13 +16,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runner.analysis.facts import ADVICE
+from runner.analysis.records import to_records
 from runner.errors import StoreError
-from runner.results.facts import ADVICE
 from runner.results.journal import Journal
-from runner.results.records import to_records
+from runner.results.row import STATUSES, Row
 from runner.results.schema import SCHEMA
 from runner.results.store import merge, read_sweep, stored_fingerprints
-from runner.row import STATUSES, Row
 from tests.results.rows import append_rows, make_row
 
 ROOT = Path(__file__).parents[2]

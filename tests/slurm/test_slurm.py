@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli import gated
+from tests.cluster import gated
 from tests.conftest import run_runner, start_runner
 
 pytestmark = pytest.mark.skipif("RUNNER_TEST_SLURM" not in os.environ, reason="needs `make test-slurm`")

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.device.discovery import host_root
+from runner.backends.discovery import host_root
 from tests.conftest import build_library
 from tests.sweep.lab import KERNELS, Lab
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 
 import runner
-from runner.spec.cases import digest
+from runner.cases.case import digest
 from tests.conftest import CHECKOUT, run_runner
 from tests.sweep.lab import KERNELS, impls, sizes, verdicts
 

@@ -6,7 +6,7 @@ import signal
 import pandas as pd
 import pytest
 
-from runner.sweep.host_memory import available_host_bytes
+from runner.worker.host_memory import available_host_bytes
 from tests.sweep.lab import by_impl, impls, is_running, log_of, sizes, verdicts, wait_until
 
 # status, reason, stage, error_code, words of the message

@@ -1,7 +1,7 @@
 import pytest
 
 from runner.errors import SkippedError
-from runner.sweep.team import RetiredError, Roster
+from runner.worker.ranks import RetiredError, Roster
 
 
 def test_ranks_are_the_first_working_devices():

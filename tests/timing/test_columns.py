@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from runner.device.interface import DeviceInfo
+from runner.backends.interface import DeviceInfo
 from runner.timing.peaks import HostPeaks, device_peaks
 from tests.bench.harness import HERE
 from tests.conftest import build_library

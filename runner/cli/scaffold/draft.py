@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runner.cli.scaffold.family import Family
+from runner.config.validate import PLACEHOLDER
 from runner.dtypes import parse_dtype
-from runner.launch.binding import plain_name
-from runner.launch.declarations import HALVES, STREAM_TYPES
-from runner.launch.prototype import Parameter
-from runner.spec.validate import PLACEHOLDER
+from runner.impls.binding import plain_name
+from runner.impls.headers.declarations import HALVES, STREAM_TYPES
+from runner.impls.headers.prototype import Parameter
 
 _BLOCK_COUNTS = ("blockdim", "blocknum", "numblocks", "blocks", "blockcount", "corenum", "aicorenum")
 _WORKSPACE_SIZES = ("workspacesize", "workspacebytes")

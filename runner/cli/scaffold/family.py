@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.device.aclnn import PHASE_ONE
-from runner.device.discovery import discover
+from runner.backends.acl.aclnn import PHASE_ONE
+from runner.backends.discovery import discover
 from runner.dtypes import find_dtype
 from runner.errors import ConfigError, nearest
-from runner.launch.declarations import STREAM_TYPES, Declarations
-from runner.launch.headers import find_header, nearest_op, read_header
-from runner.launch.prototype import Prototype
+from runner.impls.headers.declarations import STREAM_TYPES, Declarations
+from runner.impls.headers.prototype import Prototype
+from runner.impls.headers.search import find_header, nearest_op, read_header
 
 SLOT = "{dtype}"
 _NO_SYMBOL = {"static", "inline", "constexpr", "__global__", "__device__"}

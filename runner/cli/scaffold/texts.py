@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from runner.cli.scaffold.draft import Argument, Draft, DraftTensor
 from runner.cli.scaffold.family import SLOT, Family
+from runner.config.validate import PLACEHOLDER
 from runner.dtypes import DTYPES
-from runner.spec.validate import PLACEHOLDER
 
 _COMMENT_COLUMN = 30
 _BLOCKS = 8  # every Ascend chip has at least this many AI cores

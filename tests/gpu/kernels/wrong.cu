@@ -1,4 +1,4 @@
-// y = 2 * x, done right and in four wrong ways. tests/device/fixtures/wrong.cpp is its twin on the CPU.
+// y = 2 * x, done right and in four wrong ways. tests/backends/fixtures/wrong.cpp is its twin on the CPU.
 #include <cuda_runtime.h>
 
 #include <cstdint>

@@ -1,0 +1,1 @@
+"""Reads stored rows: selection, comparison, export and the report."""

@@ -1,0 +1,107 @@
+"""Pairs the cases of two sweeps and judges each pair."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from runner.analysis.display import value_text
+from runner.analysis.interval import Ratio, Verdict, time_ratio
+from runner.analysis.records import Record, distinct, group_by, param_columns
+
+DEFAULT_THRESHOLD = 0.05
+# Where a sweep has several rows of one case, these pair them, in this order.
+_SETTINGS = ("timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
+_CONDITIONS = {"backend": "backends", "device": "devices", "ranks": "numbers of ranks"}
+_METHODS = {"timer": "timers", "cache": "cache modes"}
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Record
+    b: Record
+    ratio: Ratio | None  # None unless both were timed
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: list[Pair]
+    only_a: list[Record]
+    only_b: list[Record]
+
+    @property
+    def slower(self) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.verdict == "slower"]
+
+    @property
+    def changed(self) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.a["status"] != pair.b["status"]]
+
+    @property
+    def new_failures(self) -> list[Record]:
+        """B's failures that did not fail in A, including those that A did not have."""
+        broken = [pair.b for pair in self.changed if pair.a["accepted"]]
+        return [record for record in [*broken, *self.only_b] if not record["accepted"]]
+
+    @property
+    def differences(self) -> list[str]:
+        """What differs between the sweeps besides the code, such as `timers (event and wall)`."""
+        timed = [pair for pair in self.pairs if pair.ratio and not _moved_off_stream(pair.a, pair.b)]
+        found = []
+        for nouns, pairs in ((_CONDITIONS, self.pairs), (_METHODS, timed)):
+            for name, noun in nouns.items():
+                values = ((pair.a[name], pair.b[name]) for pair in pairs)
+                unlike = next((each for each in values if None not in each and each[0] != each[1]), None)
+                if unlike:
+                    found.append(f"{noun} ({value_text(unlike[0])} and {value_text(unlike[1])})")
+        return found
+
+
+def compare(a: Sequence[Record], b: Sequence[Record], threshold: float = DEFAULT_THRESHOLD) -> Comparison:
+    """The records need their samples. Pairs come in B's order."""
+    kernels_a, kernels_b = group_by(a, ["op", "impl"]), group_by(b, ["op", "impl"])
+    matches: list[tuple[Record, Record]] = []
+    for kernel in kernels_a.keys() & kernels_b.keys():
+        rows_a, rows_b = kernels_a[kernel], kernels_b[kernel]
+        key = ["dtype", *set(param_columns(rows_a)) & set(param_columns(rows_b))]
+        cases_b = group_by(rows_b, key)
+        for case, rows in group_by(rows_a, key).items():
+            matches += _match(rows, cases_b.get(case, []), _SETTINGS)
+    order = {id(record): index for index, record in enumerate(b)}
+    matches.sort(key=lambda match: order[id(match[1])])
+    matched_a, matched_b = ({id(match[side]) for match in matches} for side in (0, 1))
+    return Comparison(
+        pairs=[_judge(*match, threshold) for match in matches],
+        only_a=[record for record in a if id(record) not in matched_a],
+        only_b=[record for record in b if id(record) not in matched_b],
+    )
+
+
+def _match(
+    a: Sequence[Record], b: Sequence[Record], settings: Sequence[str]
+) -> Iterator[tuple[Record, Record]]:
+    """Rows that no setting tells apart differ in a parameter that one side lacks: each meets each."""
+    if not settings or len(a) * len(b) <= 1:
+        yield from itertools.product(a, b)
+        return
+    name, rest = settings[0], settings[1:]
+    shared = [value for value in distinct(a, name) if value in distinct(b, name)]
+    if not shared or any(record[name] is None for record in [*a, *b]):
+        yield from _match(a, b, rest)
+        return
+    for value in shared:
+        yield from _match([x for x in a if x[name] == value], [x for x in b if x[name] == value], rest)
+
+
+def _judge(a: Record, b: Record, threshold: float) -> Pair:
+    ratio = time_ratio(a, b)
+    if ratio is None:
+        return Pair(a, b, None, None)
+    return Pair(a, b, ratio, "inconclusive" if _moved_off_stream(a, b) else ratio.verdict(threshold))
+
+
+def _moved_off_stream(a: Record, b: Record) -> bool:
+    """The timers differ because one launcher left its stream, not because the sweeps asked for it."""
+    return a["timer"] != b["timer"] and any("off_stream" in (row["warnings"] or ()) for row in (a, b))

@@ -1,0 +1,90 @@
+"""What every view of a sweep states: where and how it ran, its counts, failures and warnings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from runner.analysis.display import case_label, value_text, verdict_text
+from runner.analysis.records import Record, distinct, group_by, label_columns, param_columns
+from runner.results.row import STATUSES
+
+ADVICE = {
+    "vacuous": "The check proves little: zeros would pass, or the golden is all NaN. "
+    "Give the inputs a wider range, or tighten the rule.",
+    "nondeterministic": "Outputs differ between launches, though within tolerance. "
+    "Unless the kernel sums with atomics, look for a race.",
+    "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",
+    "off_stream": "The launcher worked outside the stream that it was given, so the wall clock timed it. "
+    "Launch on the `stream` argument.",
+}
+
+
+def status_counts(records: Iterable[Record]) -> dict[str, int]:
+    counts = Counter(record["status"] for record in records)
+    return {status: counts[status] for status in dict.fromkeys([*STATUSES, *counts]) if counts[status]}
+
+
+def accepted_without_running(records: Iterable[Record]) -> list[Record]:
+    return [each for each in records if each["accepted"] and each["status"] not in ("pass", "unchecked")]
+
+
+def group_findings(records: Iterable[Record]) -> list[list[Record]]:
+    """Rows that ended alike. One group of each verdict leads, so many mismatches cannot hide one crash."""
+    groups = list(group_by(records, ["status", "reason", "stage", "error_code", "message"]).values())
+    leading = set({verdict_text(groups[at][0]): at for at in reversed(range(len(groups)))}.values())
+    return [groups[at] for at in sorted(range(len(groups)), key=lambda at: at not in leading)]
+
+
+def group_warnings(records: Iterable[Record]) -> dict[str, list[Record]]:
+    warned: dict[str, list[Record]] = {}
+    for record in records:
+        for warning in record["warnings"] or ():
+            warned.setdefault(warning, []).append(record)
+    return warned
+
+
+def sweep_facts(records: Sequence[Record]) -> list[tuple[str, str]]:
+    """What all the rows share, and so a table leaves out."""
+    labels = label_columns(records)
+    names = ["tag"] if "op" in labels else ["op", "impl", *param_columns(records), "tag"]
+    values = {name: distinct(records, name) for name in names if name not in labels}
+    fixed = {name: each[0] for name, each in values.items() if len(each) == 1}
+    baselines = ", ".join(map(value_text, distinct(records, "baseline")))
+    facts = [
+        *(("Backend", line) for line in backend_lines(records)),
+        ("Cases", case_label(fixed, list(fixed))),
+        *(("Timing", line) for line in method_lines(records)),
+        ("Speedup", baselines and f"against {baselines}"),
+    ]
+    return [(key, text) for key, text in facts if text]
+
+
+def backend_lines(records: Sequence[Record]) -> list[str]:
+    """Where the cases ran, worded so that nobody takes another device's figures for an NPU's."""
+    notes = {"host": " (CPU figures, not NPU)", "cuda": " (GPU figures, not NPU)"}
+    lines = []
+    for (backend,), rows in group_by(records, ["backend"]).items():
+        devices = ", ".join(map(value_text, distinct(rows, "device")))
+        if backend is not None:
+            lines.append(
+                f"{value_text(backend)}{notes.get(str(backend), '')}{' on ' * bool(devices)}{devices}"
+            )
+    return lines
+
+
+def method_lines(records: Sequence[Record]) -> list[str]:
+    """How the cases were timed: one line for each method used."""
+    timed = [record for record in records if record["time_us"] is not None]
+    lines = []
+    for (timer, cache, statistic), rows in group_by(timed, ["timer", "cache", "statistic"]).items():
+        line = f"{timer} timer, {cache} cache, {statistic or 'time'} of {_span(rows, 'repeat')} samples"
+        if max(distinct(rows, "rounds"), default=1) > 1:
+            line += f" in {_span(rows, 'rounds')} rounds"
+        lines.append(value_text(f"{line} after {_span(rows, 'warmup')} warm-ups"))
+    return lines
+
+
+def _span(records: Sequence[Record], column: str) -> str:
+    values = distinct(records, column) or [0]
+    return f"{min(values):,}" if len(values) == 1 else f"{min(values):,} to {max(values):,}"

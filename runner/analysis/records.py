@@ -1,0 +1,89 @@
+"""Rows as plain Python values, and the columns that tell them apart."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from runner.results.row import ACCEPTED_BY_DEFAULT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]  # column -> value; None where nothing was measured, and lists as tuples
+
+PARAM_PREFIX = "param_"
+# Settings that tell apart the variants of one case, where the rows record them.
+_SETTINGS = ("tag", "seed", "timer", "cache", "statistic", "golden", "rule", "warmup", "repeat", "rounds")
+
+
+def to_records(frame: pd.DataFrame, samples: bool = False) -> list[Record]:
+    """`samples_us` outweighs all the other columns together, so it comes only on request."""
+    names = [name for name in frame.columns if samples or name != "samples_us"]
+    columns = [_values(frame, name) for name in names]
+    records = [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+    for record in records:
+        if record["accepted"] is None:
+            record["accepted"] = record["status"] in ACCEPTED_BY_DEFAULT
+    return records
+
+
+def param_columns(records: Sequence[Record]) -> list[str]:
+    names = [name for name in records[0] if name.startswith(PARAM_PREFIX)] if records else []
+    return [name for name in names if any(record[name] is not None for record in records)]
+
+
+def distinct(records: Iterable[Record], column: str) -> list[Any]:
+    """The column's values in order of appearance, without None."""
+    return [value for value in dict.fromkeys(record[column] for record in records) if value is not None]
+
+
+def group_by(records: Iterable[Record], columns: Sequence[str]) -> dict[tuple[Hashable, ...], list[Record]]:
+    groups: dict[tuple[Hashable, ...], list[Record]] = {}
+    for record in records:
+        groups.setdefault(tuple(record[name] for name in columns), []).append(record)
+    return groups
+
+
+def label_columns(records: Sequence[Record], variants: bool = True) -> list[str]:
+    """The columns that say which case a row is: dtype, and whatever else varies."""
+    by_op = group_by(records, ["op"]).values()
+    varying = [
+        name for name in param_columns(records) if any(len(distinct(rows, name)) > 1 for rows in by_op)
+    ]
+    names = [name for name in ("op", "impl") if len(distinct(records, name)) > 1]
+    return [*names, "dtype", *varying, *(variant_columns(records) if variants else ())]
+
+
+def variant_columns(records: Sequence[Record]) -> list[str]:
+    """The fewest settings that tell apart the rows of one case; `variant` itself if none does."""
+    chosen: list[str] = []
+    count = len(group_by(records, ["case_id"]))
+    for name in (*_SETTINGS, "variant"):
+        if count == len(records):
+            break
+        finer = len(group_by(records, ["case_id", *chosen, name]))
+        if finer > count:
+            chosen.append(name)
+            count = finer
+    return chosen
+
+
+def _values(frame: pd.DataFrame, name: str) -> list[Any]:
+    column = frame[name]
+    missing = column.isna().to_numpy()
+    if missing.all():
+        return [None] * len(column)
+    values = [None if absent else value for value, absent in zip(column.tolist(), missing, strict=True)]
+    if name in frame.attrs.get("json_columns", ()):
+        return [None if text is None else _frozen(json.loads(text)) for text in values]
+    return list(map(_frozen, values)) if column.dtype == object else values
+
+
+def _frozen(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # a numpy array
+        return tuple(map(_frozen, value)) if value.dtype == object else tuple(value.tolist())
+    if isinstance(value, dict):
+        return json.dumps(value, default=str)
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

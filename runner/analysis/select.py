@@ -1,0 +1,104 @@
+"""Filters and sorts rows, and picks the fastest value of a parameter."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from runner.analysis.display import title, value_text
+from runner.analysis.records import PARAM_PREFIX, Record, distinct, group_by, param_columns
+from runner.dtypes import find_dtype
+from runner.errors import ConfigError, nearest
+
+_CONDITION = re.compile(r"\s*([^\s<>=!~]+)\s*(<=|>=|!=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
+_ORDERINGS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def find_column(word: str, columns: Sequence[str], option: str) -> str:
+    """A column by its name, or a parameter by its name alone."""
+    for name in (word, PARAM_PREFIX + word):
+        if name in columns:
+            return name
+    raise ConfigError(f"{option}: the results have no column '{word}'. {nearest(word, map(title, columns))}")
+
+
+def parse_condition(text: str, columns: Sequence[str]) -> Callable[[Record], bool]:
+    """Such as `dtype=fp16,bf16`, `time_us>100` or `message~memory`."""
+    match = _CONDITION.fullmatch(text)
+    if not match:
+        raise ConfigError(f"--where: cannot read '{text}'. Write NAME=VALUE, or use !=, <, <=, >, >= or ~.")
+    name, sign, wanted = find_column(match[1], columns, "--where"), match[2], match[3]
+    if sign == "~":
+        return lambda record: wanted.lower() in value_text(record[name]).lower()
+    if sign in _ORDERINGS:
+        bound = _number(wanted)
+        if bound is None:
+            raise ConfigError(f"--where: '{text}' needs a number after {sign}.")
+        return lambda record: isinstance(record[name], int | float) and _ORDERINGS[sign](record[name], bound)
+    choices = [wanted, *map(str.strip, re.split(r",(?![^\[]*\])", wanted))]
+    if name == "dtype":
+        choices = [dtype.name if (dtype := find_dtype(choice)) else choice for choice in choices]
+    return lambda record: any(_equals(record[name], choice) for choice in choices) != (sign == "!=")
+
+
+def sort_records(records: Sequence[Record], name: str, descending: bool = False) -> list[Record]:
+    """A stable sort that leaves rows without a value last, in either direction."""
+    present = [record for record in records if record[name] is not None]
+    present.sort(key=lambda record: _sort_key(record[name]), reverse=descending)
+    return present + [record for record in records if record[name] is None]
+
+
+def best_per_case(records: Sequence[Record], name: str) -> list[Record]:
+    """The fastest row among those that differ only in `name`, with how far it leads the next and the last."""
+    if name == "impl":
+        key = ["problem_id", "variant"]
+    else:
+        key = [each for each in ["op", "impl", "dtype", *param_columns(records), "variant"] if each != name]
+    timed = [record for record in records if record["time_us"] and record[name] is not None]
+    winners = []
+    for rows in group_by(timed, key).values():
+        best, *others = sorted(rows, key=lambda record: record["time_us"])
+        rivals = [record for record in others if record[name] != best[name]]
+        lead = {
+            "tried": len(distinct(rows, name)),
+            "next_best": rivals[0][name] if rivals else None,
+            "vs_next": rivals[0]["time_us"] / best["time_us"] if rivals else None,
+            "vs_worst": rivals[-1]["time_us"] / best["time_us"] if rivals else None,
+        }
+        winners.append(best | lead)
+    return winners
+
+
+def _equals(value: Any, text: str) -> bool:
+    if value is None:
+        return text in ("", "null")
+    if isinstance(value, bool):
+        return text.lower() == value_text(value)
+    if isinstance(value, int | float):
+        return value == _number(text)
+    if isinstance(value, tuple):  # a whole list, or one of the warnings
+        return value_text(value) == text.replace(" ", "") or text in value
+    return text in (value, value_text(value))
+
+
+def _number(text: str) -> float | None:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return None
+
+
+def _sort_key(value: Any) -> tuple[int, Any]:
+    """Orders a column whose types clash: numbers, then lists, then text."""
+    if isinstance(value, int | float):
+        return 0, value
+    return (1, tuple(map(_sort_key, value))) if isinstance(value, tuple) else (2, str(value))

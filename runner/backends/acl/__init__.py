@@ -1,0 +1,1 @@
+"""ACL, as CANN and hostacl implement it."""

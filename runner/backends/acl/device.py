@@ -1,0 +1,176 @@
+"""The Device over ACL. CANN and hostacl both run through this code."""
+
+from __future__ import annotations
+
+import math
+import os
+from functools import partial
+
+from runner.backends.acl import api as acl_api
+from runner.backends.acl import codes as acl_codes
+from runner.backends.acl.api import ffi
+from runner.backends.acl.calls import AclCalls
+from runner.backends.acl.chips import CHIPS
+from runner.backends.interface import Call, Device, DeviceInfo
+from runner.backends.library import address_of, load_library
+from runner.errors import DeviceError
+
+# ACL has no call that holds a stream, so a delay is made of pinned copies. At 64 GB/s, which no host
+# link beats, one of this size takes 32 us: longer than queueing it, and a small share of the L2 cache.
+_DELAY_BYTES = 2 << 20
+_DELAY_US = 32
+
+
+_pointer = partial(ffi.cast, ffi.typeof("void*"))
+
+
+class AclDevice(Device):
+    def __init__(self, calls: AclCalls, device_id: int) -> None:
+        self._calls = calls
+        self._api = calls.api
+        self._call = calls.call
+        self._delay_buffers: tuple[int, int] | None = None
+        self._call("init", "aclrtSetDevice", device_id)
+        self.info = self._describe(device_id)
+
+    def _describe(self, device_id: int) -> DeviceInfo:
+        install = self._calls.install
+        soc = self._api.aclrtGetSocName()
+        name = os.fsdecode(ffi.string(soc)) if soc else "unknown"
+        version = ffi.new("int32_t[3]")
+        self._call("init", "aclrtGetVersion", version, version + 1, version + 2)
+        chip = CHIPS.get(name)
+        return DeviceInfo(
+            backend=install.backend,
+            id=device_id,
+            name=name,
+            count=self._calls.device_count(),
+            cube_cores=self._capability(device_id, self._api.ACL_DEVICE_INFO_AI_CORE_NUM),
+            vector_cores=self._capability(device_id, self._api.ACL_DEVICE_INFO_VECTOR_CORE_NUM),
+            cache_bytes=self._capability(device_id, self._api.ACL_DEVICE_INFO_L2_SIZE),
+            memory_bytes=self._memory()[1],
+            runtime_version="ACL " + ".".join(map(str, version)),
+            lock_name="host" if install.is_host else f"ascend-{_physical_id(device_id)}",
+            runtime_library=install.runtime[0],
+            is_host=install.is_host,
+            peak_gbps=chip.gbps if chip else None,
+            peak_fp16_tflops=chip.fp16_tflops if chip else None,
+        )
+
+    def _capability(self, device_id: int, kind: int) -> int | None:
+        """None where the chip does not tell."""
+        value = ffi.new("int64_t*")
+        if self._api.aclGetDeviceCapability(device_id, kind, value):
+            self._calls.take_error_text()
+            return None
+        return int(value[0])
+
+    def _memory(self) -> tuple[int, int]:
+        sizes = ffi.new("size_t[2]")
+        self._call("memory", "aclrtGetMemInfo", self._api.ACL_HBM_MEM, sizes, sizes + 1)
+        return sizes[0], sizes[1]
+
+    def error(self, stage: str, call: str, code: int) -> DeviceError:
+        return self._calls.error(stage, call, code)
+
+    def free_bytes(self) -> int:
+        return self._memory()[0]
+
+    def allocate(self, size: int, pinned: bool = False) -> int:
+        result = ffi.new("void**")
+        if pinned:
+            name, code = "aclrtMallocHost", self._api.aclrtMallocHost(result, size)
+        else:
+            name, code = (
+                "aclrtMalloc",
+                self._api.aclrtMalloc(result, size, self._api.ACL_MEM_MALLOC_HUGE_FIRST),
+            )
+        self._calls.check("memory", f"{name} of {size} bytes", code)
+        return address_of(result[0])
+
+    def free(self, address: int, pinned: bool = False) -> None:
+        self._call("cleanup", "aclrtFreeHost" if pinned else "aclrtFree", _pointer(address))
+
+    def upload(self, address: int, host: int, size: int) -> None:
+        kind = self._api.ACL_MEMCPY_HOST_TO_DEVICE
+        self._call("copy", "aclrtMemcpy", _pointer(address), size, _pointer(host), size, kind)
+
+    def download(self, host: int, address: int, size: int) -> None:
+        kind = self._api.ACL_MEMCPY_DEVICE_TO_HOST
+        self._call("copy", "aclrtMemcpy", _pointer(host), size, _pointer(address), size, kind)
+
+    def queue_copy(self, target: int, source: int, size: int, stream: int) -> None:
+        self._queue_copy(target, source, size, self._api.ACL_MEMCPY_DEVICE_TO_DEVICE, stream)
+
+    def _queue_copy(self, target: int, source: int, size: int, kind: int, stream: int) -> None:
+        self._call(
+            "copy", "aclrtMemcpyAsync", _pointer(target), size, _pointer(source), size, kind, _pointer(stream)
+        )
+
+    def queue_fill(self, address: int, byte: int, size: int, stream: int) -> None:
+        self._call("copy", "aclrtMemsetAsync", _pointer(address), size, byte, size, _pointer(stream))
+
+    def queue_delay(self, duration_us: float, stream: int) -> None:
+        if self._delay_buffers is None:
+            self._delay_buffers = self.allocate(_DELAY_BYTES), self.allocate(_DELAY_BYTES, pinned=True)
+        for _ in range(math.ceil(duration_us / _DELAY_US)):
+            self._queue_copy(*self._delay_buffers, _DELAY_BYTES, self._api.ACL_MEMCPY_HOST_TO_DEVICE, stream)
+
+    def _create(self, name: str, *arguments: int) -> int:
+        result = ffi.new("void**")
+        self._call("init", name, result, *arguments)
+        return address_of(result[0])
+
+    def create_stream(self) -> int:
+        return self._create("aclrtCreateStream")
+
+    def destroy_stream(self, stream: int) -> None:
+        self._call("cleanup", "aclrtDestroyStream", _pointer(stream))
+
+    def waiter(self, stream: int | None) -> Call:
+        if stream is None:
+            return partial(self._api.aclrtSynchronizeDevice)
+        return partial(self._api.aclrtSynchronizeStream, _pointer(stream))
+
+    def create_event(self) -> int:
+        """Only the Ex kind is documented to be recorded again, as the timers do for each sample."""
+        return self._create("aclrtCreateEventExWithFlag", self._api.ACL_EVENT_TIME_LINE)
+
+    def destroy_event(self, event: int) -> None:
+        self._call("cleanup", "aclrtDestroyEvent", _pointer(event))
+
+    def recorder(self, event: int, stream: int) -> Call:
+        return partial(self._api.aclrtRecordEvent, _pointer(event), _pointer(stream))
+
+    def elapsed_us(self, start: int, stop: int) -> float:
+        milliseconds = ffi.new("float*")
+        self._call("timing", "aclrtEventElapsedTime", milliseconds, _pointer(start), _pointer(stop))
+        return float(milliseconds[0]) * 1000
+
+    def sync_address(self) -> int:
+        address = ffi.new("uint64_t*")
+        if hasattr(self._api, "aclrtGetHardwareSyncAddr"):
+            name = "aclrtGetHardwareSyncAddr"
+            code = self._api.aclrtGetHardwareSyncAddr(ffi.cast("void**", address))
+        else:
+            legacy = load_library(self._calls.install.runtime[0].with_name("libruntime.so"))
+            query = legacy.bind(acl_api.declare(acl_api.LEGACY)).rtGetC2cCtrlAddr
+            name, code = "rtGetC2cCtrlAddr", query(address, ffi.new("uint32_t*"))
+        if code in acl_codes.NOT_SUPPORTED:
+            self._calls.take_error_text()
+            return 0
+        self._calls.check("init", name, code)
+        return int(address[0])
+
+    def close(self) -> None:
+        if self._delay_buffers is not None:
+            self.free(self._delay_buffers[0])
+            self.free(self._delay_buffers[1], pinned=True)
+        self._call("cleanup", "aclrtResetDevice", self.info.id)
+
+
+def _physical_id(device_id: int) -> str:
+    """ASCEND_RT_VISIBLE_DEVICES renumbers the devices from 0. Sweeps must agree on whom they lock."""
+    visible = os.environ.get("ASCEND_RT_VISIBLE_DEVICES", "").split(" ")[0].split(",")
+    listed = device_id < len(visible) and visible[device_id].isdigit()
+    return str(int(visible[device_id]) if listed else device_id)

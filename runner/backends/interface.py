@@ -1,0 +1,159 @@
+"""What a backend provides. Pointers, streams and events are plain integers to the rest of the runner."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runner.errors import DeviceError
+
+if TYPE_CHECKING:
+    from runner.backends.acl.aclnn import Aclnn
+    from runner.backends.library import Symbol
+
+Call = Callable[[], int | None]  # a bound C call; a true result is a failure
+
+
+@dataclass(frozen=True)
+class Install:
+    """A backend's files, as discovery found them."""
+
+    backend: str
+    reason: str  # why this backend, in a few words
+    root: Path | None = None
+    runtime: tuple[Path, ...] = ()  # in load order; the first has the runtime's symbols
+    vendors: tuple[Path, ...] = ()  # custom aclnn libraries, in search order
+    operators: tuple[Path, ...] = ()  # built-in aclnn libraries of one family, in search order
+    includes: tuple[Path, ...] = ()
+    environment: tuple[tuple[str, str], ...] = ()  # set before the runtime loads
+    notes: tuple[str, ...] = ()  # what was passed over, and why
+    is_host: bool = False  # the devices are this CPU and its memory
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    backend: str
+    id: int
+    name: str
+    count: int
+    cube_cores: int | None
+    vector_cores: int | None
+    cache_bytes: int | None  # the last level
+    memory_bytes: int
+    runtime_version: str
+    lock_name: str  # equal for devices that disturb each other's timings
+    runtime_library: Path | None = None
+    is_host: bool = False
+    peak_gbps: float | None = None
+    peak_fp16_tflops: float | None = None
+
+
+class Device(ABC):
+    """Belongs to the thread that opened it. Every method raises DeviceError when a call fails."""
+
+    info: DeviceInfo
+
+    @abstractmethod
+    def error(self, stage: str, call: str, code: int) -> DeviceError:
+        """The error for a call that just returned `code`, with the runtime's own words."""
+
+    @abstractmethod
+    def free_bytes(self) -> int: ...
+
+    @abstractmethod
+    def allocate(self, size: int, pinned: bool = False) -> int: ...
+
+    @abstractmethod
+    def free(self, address: int, pinned: bool = False) -> None: ...
+
+    @abstractmethod
+    def upload(self, address: int, host: int, size: int) -> None:
+        """Like `download`, this waits for no stream."""
+
+    @abstractmethod
+    def download(self, host: int, address: int, size: int) -> None: ...
+
+    @abstractmethod
+    def queue_copy(self, target: int, source: int, size: int, stream: int) -> None: ...
+
+    @abstractmethod
+    def queue_fill(self, address: int, byte: int, size: int, stream: int) -> None: ...
+
+    @abstractmethod
+    def queue_delay(self, duration_us: float, stream: int) -> None:
+        """Keeps the stream busy for about this long, so that later calls queue up behind it."""
+
+    @abstractmethod
+    def create_stream(self) -> int: ...
+
+    @abstractmethod
+    def destroy_stream(self, stream: int) -> None: ...
+
+    @abstractmethod
+    def waiter(self, stream: int | None) -> Call:
+        """The bare call that waits for a stream, or for the whole device. Timers need no more overhead."""
+
+    @abstractmethod
+    def create_event(self) -> int: ...
+
+    @abstractmethod
+    def destroy_event(self, event: int) -> None: ...
+
+    @abstractmethod
+    def recorder(self, event: int, stream: int) -> Call:
+        """The bare call that records an event."""
+
+    @abstractmethod
+    def elapsed_us(self, start: int, stop: int) -> float: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def sync_address(self) -> int:
+        """What `device.sync_addr` stands for; 0 where the chip has none."""
+        return 0
+
+    def synchronize(self, stream: int | None = None) -> None:
+        if code := self.waiter(stream)():
+            raise self.error("sync", "Synchronizing", code)
+
+
+class Communicator(ABC):
+    """One rank's end of a collective."""
+
+    handle: int
+
+    @abstractmethod
+    def queue_barrier(self, stream: int) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Runtime(ABC):
+    """A backend's libraries, loaded into this process."""
+
+    install: Install
+
+    @abstractmethod
+    def device_count(self) -> int: ...
+
+    @abstractmethod
+    def open(self, device_id: int) -> Device: ...
+
+    @abstractmethod
+    def find(self, name: str) -> Symbol:
+        """One of the runtime's own functions, for a step that names no library."""
+
+    @abstractmethod
+    def aclnn(self) -> Aclnn:
+        """Raises SkippedError on a backend that has no aclnn."""
+
+    @abstractmethod
+    def connect(self, device_ids: Sequence[int]) -> Sequence[Communicator]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

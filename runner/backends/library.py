@@ -1,0 +1,130 @@
+"""Shared libraries, loaded for the life of the process, and the symbols in them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from cffi import FFI
+
+from runner.backends.elf import exported_functions
+from runner.errors import CaseError
+
+_ffi = FFI()
+_ffi.cdef("""
+void* dlopen(const char*, int);
+void* dlsym(void*, const char*);
+const char* dlerror(void);
+typedef struct { const char* file; void* base; const char* symbol; void* address; } Dl_info;
+int dladdr(uintptr_t, Dl_info*);
+char* __cxa_demangle(const char*, char*, size_t*, int*);
+void free(void*);
+void _ZdaPv(void*);
+""")
+_libc: Any = _ffi.dlopen(None)
+# Looked up now: cffi's own lookup would clear the pending error.
+_dlerror = _libc.dlerror
+
+
+def address_of(pointer: Any) -> int:
+    return int(_ffi.cast("uintptr_t", pointer))
+
+
+def file_sha256(path: Path) -> str:
+    status = path.stat()
+    return _sha256(path, status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _sha256(path: Path, *version: int) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@cache
+def _cxx_runtime() -> Any:
+    return _ffi.dlopen("libstdc++.so.6")
+
+
+def delete_array(pointer: Any) -> None:
+    """Frees what C++ allocated with new[]."""
+    _cxx_runtime()._ZdaPv(pointer)
+
+
+def demangle(symbol: str) -> str:
+    if not symbol.startswith("_Z"):
+        return symbol
+    text = getattr(_cxx_runtime(), "__cxa_demangle")(symbol.encode(), _ffi.NULL, _ffi.NULL, _ffi.NULL)
+    if not text:
+        return symbol
+    readable = os.fsdecode(_ffi.string(text))
+    _libc.free(text)
+    return readable
+
+
+@dataclass(frozen=True)
+class Symbol:
+    address: int
+    library: SharedLibrary  # the one that was asked
+
+    @property
+    def file(self) -> Path:
+        """Where the code is: the library that was asked, or one that it links to."""
+        place: Any = _ffi.new("Dl_info*")
+        found = _libc.dladdr(self.address, place)
+        return Path(os.fsdecode(_ffi.string(place.file))) if found else self.library.path
+
+
+class SharedLibrary:
+    def __init__(self, path: Path, shared: bool) -> None:
+        # Lazy, because vendor libraries refer to functions that are never there.
+        flags = os.RTLD_LAZY | (os.RTLD_GLOBAL if shared else os.RTLD_LOCAL)
+        self.path = path
+        self.handle = _libc.dlopen(os.fsencode(path), flags)
+        if not self.handle:
+            cause = os.fsdecode(_ffi.string(_dlerror()))
+            raise CaseError(
+                "library",
+                f"{path} does not load: {cause}. Check that it is built for this machine and backend, "
+                "and that `ldd` finds what it needs.",
+            )
+
+    @cached_property
+    def sha256(self) -> str:
+        return file_sha256(self.path)
+
+    def find(self, name: str) -> Symbol | None:
+        address = address_of(_libc.dlsym(self.handle, name.encode()))
+        return Symbol(address, self) if address else None
+
+    def bind(self, ffi: FFI) -> Any:
+        """The library's functions, as `ffi` declares them."""
+        return ffi.dlopen(self.handle)
+
+    @cached_property
+    def exports(self) -> dict[str, str]:
+        """The demangled form of each exported function, by symbol."""
+        return {name: demangle(name) for name in exported_functions(self.path)}
+
+
+_loaded: dict[Path, SharedLibrary] = {}
+
+
+def load_library(path: Path, shared: bool = False) -> SharedLibrary:
+    """`shared` lends the library's symbols to those loaded later."""
+    if path not in _loaded:
+        _loaded[path] = SharedLibrary(path, shared)
+    return _loaded[path]
+
+
+def rebuilt_libraries() -> list[Path]:
+    """Loaded libraries whose files have changed since. A process cannot load them again."""
+    hashed = [library for library in _loaded.values() if "sha256" in vars(library) and library.path.is_file()]
+    return [library.path for library in hashed if file_sha256(library.path) != library.sha256]

@@ -1,0 +1,161 @@
+"""What a case asks for, whichever impl runs it: tensors, rules and the amount of work."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from runner.cases.case import Case, Job
+from runner.cases.expressions import NotYetKnownError, Scope, number, truth, whole_number
+from runner.cases.tensors import Entry, Role, Tensor, fill_in, members, resolve_tensor
+from runner.check.rules import Rule, validate_rule
+from runner.config.layers import check_value, chosen_rule
+from runner.config.model import TensorSpec
+from runner.config.origins import BadKeyError, at_key
+from runner.errors import SkippedError
+
+
+@dataclass(frozen=True)
+class Problem:
+    values: Mapping[str, Any]  # the op's parameters, its `let` names and dtype
+    inputs: Mapping[str, Entry]
+    outputs: Mapping[str, Entry]
+    ranks: int | None
+    golden: str
+    rules: Mapping[str, Rule]  # by the name of each output tensor that is judged
+    golden_files: Mapping[str, Path]
+    slack_bytes: int
+    bytes: int
+    flops: float | None
+    bus_bytes: float | None
+
+
+class Preconditions:
+    """Judges each `requires` as soon as its names exist, so that it can guard the expressions after it."""
+
+    def __init__(self, key: str, expressions: tuple[Any, ...], machine: Scope) -> None:
+        self._key = key
+        self._open = dict(enumerate(expressions))
+        self._machine = machine
+
+    def check(self, scope: Scope, last: bool = False) -> None:
+        if self._open:
+            scope = scope.plus(self._machine.names, last and self._machine.complete)
+        for index, expression in list(self._open.items()):
+            try:
+                with at_key(f"{self._key}.requires.{index}"):
+                    met = truth(scope.evaluate(expression))
+            except NotYetKnownError:
+                continue
+            del self._open[index]
+            if not met:
+                raise SkippedError("requires", f"requires {expression}")
+
+
+def derive(key: str, let: Mapping[str, Any], scope: Scope, preconditions: Preconditions) -> Scope:
+    """Adds the `let` names in order."""
+    preconditions.check(scope)
+    for name, expression in let.items():
+        try:
+            with at_key(f"{key}.let.{name}"):
+                scope = scope.plus({name: scope.evaluate(expression)})
+        except NotYetKnownError:
+            continue
+        preconditions.check(scope)
+    return scope
+
+
+def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
+    """`machine` holds `backend` and `device`. Raises BadKeyError, or SkippedError."""
+    op = job.settings.op
+    preconditions = Preconditions("op", op.requires, machine)
+    given = Scope({"dtype": case.dtype, **{name: case.params[name] for name in op.params}})
+    values = derive("op", op.let, given, preconditions)
+    inputs = _tensors(job, "input", op.inputs, values)
+    outputs = _tensors(job, "output", op.outputs, values.plus(inputs))
+    scope = values.plus(inputs).plus(outputs)
+    preconditions.check(scope, last=True)
+    golden = check_value(job.settings, None, "golden", case.dtype)[1] or "fp64"
+    rules = _rules(job, outputs, scope, golden)
+    moved = [tensor for tensor in members(inputs) if not _has_views(tensor, inputs)] + list(members(outputs))
+    with at_key("op.ranks"):
+        ranks = None if op.ranks is None else whole_number(scope.evaluate(op.ranks), minimum=1)
+    stated_bytes = _amount("op.bytes", op.bytes, scope)
+    return Problem(
+        values=values.names,
+        inputs=inputs,
+        outputs=outputs,
+        ranks=ranks,
+        golden=golden,
+        rules=rules,
+        golden_files=_golden_files(job, outputs, rules, scope) if golden == "file" else {},
+        slack_bytes=int(check_value(job.settings, None, "slack_bytes", case.dtype)[1] or 0),
+        bytes=sum(tensor.nbytes for tensor in moved) if stated_bytes is None else int(stated_bytes),
+        flops=_amount("op.flops", op.flops, scope),
+        bus_bytes=_amount("op.bus_bytes", op.bus_bytes, scope),
+    )
+
+
+def _has_views(tensor: Tensor, inputs: Mapping[str, Entry]) -> bool:
+    """An input that other inputs view is their storage, and is not read besides."""
+    return any(other.base is tensor for other in members(inputs))
+
+
+def _tensors(job: Job, role: Role, specs: Mapping[str, TensorSpec], scope: Scope) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for name, spec in specs.items():
+        entries[name] = resolve_tensor(
+            name, f"op.{role}s.{name}", role, spec, scope.plus(entries), job.origins
+        )
+    return entries
+
+
+def _amount(key: str, expression: Any, scope: Scope) -> float | None:
+    if expression is None:
+        return None
+    with at_key(key):
+        amount = number(scope.evaluate(expression))
+        if not 0 <= amount < 2**63:
+            raise ValueError(f"{amount} is not an amount. It must be 0 or more, and below 2^63.")
+        return amount
+
+
+def _rules(job: Job, outputs: Mapping[str, Entry], scope: Scope, golden: str) -> dict[str, Rule]:
+    rules = {}
+    for name, entry in outputs.items():
+        key, rule_name = chosen_rule(job.settings, name, scope["dtype"])
+        if rule_name == "none":
+            continue
+        (_, atol), (_, rtol), (length_key, length) = (
+            check_value(job.settings, name, field, scope["dtype"]) for field in ("atol", "rtol", "reduce_len")
+        )
+        with at_key(length_key):
+            length = None if length is None else whole_number(scope.evaluate(length))
+        rule = Rule(rule_name, atol, rtol, length)
+        for tensor in members({name: entry}):
+            if golden != "none":
+                with at_key(key):
+                    validate_rule(rule, tensor.dtype)
+            rules[tensor.name] = rule
+    if not rules and golden != "none":
+        raise BadKeyError("op.outputs", "no output is judged. Judge one, or say so with check.golden=none.")
+    return rules
+
+
+def _golden_files(
+    job: Job, outputs: Mapping[str, Entry], rules: Mapping[str, Rule], scope: Scope
+) -> dict[str, Path]:
+    files = {}
+    for name, entry in outputs.items():
+        path = job.settings.op.outputs[name].file
+        for index, tensor in enumerate(members({name: entry})):
+            if tensor.name in rules:
+                with at_key(f"{tensor.key}.file"):
+                    if path is None:
+                        raise ValueError(
+                            "is missing, and check.golden=file needs it. Name a .npy or .bin file."
+                        )
+                    files[tensor.name] = job.origins.find(fill_in(path, {**scope.names, "i": index}))
+    return files

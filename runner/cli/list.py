@@ -1,0 +1,116 @@
+"""`python -m runner list`: the ops and experiments that a sweep started here would find."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from rich.console import Console
+
+from runner.analysis.display import printable, value_text
+from runner.bundle import conf_dir
+from runner.cli.parsers import command_parser
+from runner.cli.terminal.table import print_wrapped
+from runner.config.argv import parse_arguments
+from runner.config.compose import Composer
+from runner.config.model import Settings
+from runner.config.validate import validate
+from runner.errors import ConfigError
+
+_GROUPS = {"experiment": "Experiments", "op": "Ops"}
+_EXAMPLES = """\
+examples:
+  python -m runner list
+  python -m runner list -cd my_conf
+"""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    group: str
+    name: str
+    folder: Path
+    hidden: tuple[Path, ...]  # later folders that have the same name
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_args(argv)
+    given = parse_arguments([f"-cd={folder}" for folder in options.config_dir]).config_dirs
+    composer = Composer([Path.cwd()], [*given, Path.cwd() / "conf"])
+    console = Console(highlight=False)
+    for group, title in _GROUPS.items():
+        for folder, entries in groupby(_find(group, composer.config_dirs), lambda entry: entry.folder):
+            print_wrapped(console, f"{title} {_place(folder, group)}", "bold")
+            for entry in entries:
+                _print_entry(console, entry, composer)
+            console.print()
+    print_wrapped(console, "Run one with: python -m runner experiment=NAME, or op=NAME")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = command_parser(
+        "list", "List the experiments and ops in -cd, in ./conf and among the bundled ones.", _EXAMPLES
+    )
+    parser.add_argument(
+        "-cd", "--config-dir", metavar="FOLDER", action="append", default=[], help="look there first"
+    )
+    return parser
+
+
+def _find(group: str, folders: Sequence[Path]) -> list[_Entry]:
+    """In search order. Of two files with one name, the first is the one that runs."""
+    holders: dict[str, list[Path]] = {}
+    for folder in dict.fromkeys(each.resolve() for each in folders):
+        for path in sorted((folder / group).rglob("[!.]*.yaml")):
+            name = path.relative_to(folder / group).as_posix().removesuffix(".yaml")
+            holders.setdefault(name, []).append(folder)
+    return [_Entry(group, name, first, tuple(later)) for name, (first, *later) in holders.items()]
+
+
+def _place(folder: Path, group: str) -> str:
+    if folder == conf_dir().resolve():
+        return "bundled with the runner"
+    path = folder / group
+    return f"in {value_text(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)}"
+
+
+def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
+    print_wrapped(console, value_text(entry.name), "cyan", indent=2)
+    try:
+        lines = _describe(entry, _read(entry, composer))
+    except ConfigError as error:
+        print_wrapped(console, f"broken: {printable(str(error).strip())}", "red", indent=6)
+        lines = []
+    lines += [f"hides the one {_place(folder, entry.group)}" for folder in entry.hidden]
+    for line in lines:
+        print_wrapped(console, value_text(line), indent=6)
+
+
+def _read(entry: _Entry, composer: Composer) -> list[Settings]:
+    """Each job's settings, as a sweep would compose and validate them."""
+    quoted = entry.name.replace("\\", "\\\\").replace("'", "\\'")
+    jobs = composer.compose([f"{entry.group}='{quoted}'"], multirun=False)
+    if all(job.config.get("op") is None for job in jobs):  # meant to be run with op=NAME
+        return []
+    return [validate(job.config, job.origins) for job in jobs]
+
+
+def _describe(entry: _Entry, jobs: Sequence[Settings]) -> list[str]:
+    if not jobs:
+        return ["names no op, so add op=NAME"]
+    description = jobs[0].description if entry.group == "experiment" else jobs[0].op.description
+    facts = {
+        "op": _distinct(job.op.name for job in jobs if entry.group == "experiment"),
+        "impls": _distinct(impl for job in jobs for impl in job.impls or job.op.impls),
+        "dtypes": _distinct(dtype for job in jobs for dtype in job.dtypes or job.op.dtypes or ["fp32"]),
+    }
+    summary = "; ".join(f"{key}: {names}" for key, names in facts.items() if names)
+    return [description, summary] if description else [summary]
+
+
+def _distinct(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(names))

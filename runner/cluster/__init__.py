@@ -1,0 +1,1 @@
+"""Hands a sweep's jobs to joblib or Slurm."""

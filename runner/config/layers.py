@@ -1,0 +1,146 @@
+"""Values that may differ by dtype, and the layering of `check` from op, experiment and output."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from runner.config.model import GOLDEN_TYPES, RULES, CheckSpec, OpSpec, PeaksSpec, Settings
+from runner.config.origins import BadKeyError, Origins, at_key
+from runner.dtypes import DTYPES, parse_dtype
+from runner.errors import nearest
+
+_TOLERANCES = ("atol", "rtol")
+
+
+def for_dtype(value: Any, dtype: str) -> Any:
+    """The value itself, or its entry for the dtype; None when a mapping has none."""
+    if not isinstance(value, Mapping):
+        return value
+    return {_dtype_name(name): item for name, item in value.items()}.get(dtype)
+
+
+def _layers(settings: Settings, output: str | None) -> dict[str, CheckSpec]:
+    """By key, the highest first."""
+    own = settings.op.outputs[output].check if output else None
+    above = {} if own is None else {f"op.outputs.{output}.check": own}
+    return above | {"check": settings.check, "op.check": settings.op.check}
+
+
+def check_value(settings: Settings, output: str | None, name: str, dtype: str) -> tuple[str, Any]:
+    """The key and value of the highest layer that sets `check.<name>`; the value is None if none does."""
+    for key, layer in _layers(settings, output).items():
+        value = for_dtype(getattr(layer, name), dtype)
+        if value is not None:
+            return f"{key}.{name}", value
+    return f"check.{name}", None
+
+
+def chosen_rule(settings: Settings, output: str, dtype: str) -> tuple[str, str]:
+    """The key and name of the highest layer's rule. A tolerance without a rule beside it means allclose."""
+    for key, layer in _layers(settings, output).items():
+        rule = for_dtype(layer.rule, dtype) or ("allclose" if _has_tolerance(layer, dtype) else None)
+        if rule is not None:
+            return f"{key}.rule", rule
+    return "check.rule", "auto"
+
+
+def _has_tolerance(layer: CheckSpec, dtype: str) -> bool:
+    return any(for_dtype(getattr(layer, name), dtype) is not None for name in _TOLERANCES)
+
+
+def _uses(layer: CheckSpec, name: str) -> bool:
+    """Whether the layer's own rule leaves its tolerance a dtype to apply to."""
+    return any(
+        for_dtype(getattr(layer, name), dtype) is not None
+        and for_dtype(layer.rule, dtype) in (None, "allclose")
+        for dtype in DTYPES
+    )
+
+
+def settle_rule(check: CheckSpec, origins: Origins) -> dict[str, Any]:
+    """The config's `check` as it must be rewritten for the command line to win over the experiment."""
+    for name in ("rule", *_TOLERANCES):
+        _entries(f"check.{name}", getattr(check, name))
+    given = [name for name in _TOLERANCES if getattr(check, name) is not None]
+    typed = CheckSpec(**{name: getattr(check, name) for name in given if origins.typed(f"check.{name}")})
+    settled = check
+    if origins.typed("check.rule"):
+        unused = [name for name in given if getattr(typed, name) is None and not _uses(check, name)]
+        settled = replace(check, **dict.fromkeys(unused))
+    elif check.rule is not None and typed != CheckSpec():
+        rules = {
+            each: "allclose" if _has_tolerance(typed, each) else for_dtype(check.rule, each)
+            for each in DTYPES
+        }
+        settled = replace(
+            check, rule="allclose" if all(each == "allclose" for each in rules.values()) else rules
+        )
+    return {} if settled is check else {"check": asdict(settled)}
+
+
+def check_typed_tolerance(settings: Settings, origins: Origins) -> None:
+    """Refuses a tolerance on the command line that every output's own `check` would overrule."""
+    for name in _TOLERANCES:
+        if getattr(settings.check, name) is None or not origins.typed(f"check.{name}"):
+            continue
+        if not any(
+            chosen_rule(settings, output, dtype)[1] == "allclose"
+            and check_value(settings, output, name, dtype)[0] == f"check.{name}"
+            for output in settings.op.outputs
+            for dtype in map(_dtype_name, settings.dtypes or settings.op.dtypes or ["fp32"])
+            if for_dtype(getattr(settings.check, name), dtype) is not None
+        ):
+            own = [output for output, spec in settings.op.outputs.items() if spec.check is not None]
+            advice = (
+                f"An output's own `check` wins: set op.outputs.{own[0]}.check." if own else "Check `dtypes`."
+            )
+            raise BadKeyError(f"check.{name}", f"would apply to no output of any case. {advice}")
+
+
+def _dtype_name(spelling: str) -> str:
+    return parse_dtype(spelling).name
+
+
+def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
+    goldens = [*GOLDEN_TYPES, *(f"impl:{name}" for name in op.impls)]
+    for field in fields(layer):
+        where = f"{key}.{field.name}"
+        for value in _entries(where, getattr(layer, field.name)):
+            if field.name in ("golden", "slack_bytes") and key.startswith("op.outputs"):
+                raise BadKeyError(where, "holds for a whole case. Move it to the op's `check`.")
+            valid = {"golden": goldens, "rule": RULES}.get(field.name)
+            if valid is not None and value not in valid:
+                raise BadKeyError(where, f"{value!r} is not valid. {nearest(value, valid)}")
+            if value == "none" and field.name == "rule" and not key.startswith("op.outputs"):
+                raise BadKeyError(where, "`none` is for one output. To check none, use check.golden=none.")
+            if field.name in ("atol", "rtol", "slack_bytes"):
+                _check_amount(where, value)
+    for name in _TOLERANCES:
+        if _entries(key, getattr(layer, name)) and not _uses(layer, name):
+            problem = f"has no effect with the rule {layer.rule}. Use allclose, or remove one of the two."
+            raise BadKeyError(f"{key}.{name}", problem)
+
+
+def check_peaks(peaks: PeaksSpec) -> None:
+    for field in fields(peaks):
+        for value in _entries(f"peaks.{field.name}", getattr(peaks, field.name)):
+            _check_amount(f"peaks.{field.name}", value)
+            if value == 0:
+                raise BadKeyError(f"peaks.{field.name}", "0 is not a peak. Give more, or write null.")
+
+
+def _entries(key: str, value: Any) -> list[Any]:
+    if not isinstance(value, Mapping):
+        return [] if value is None else [value]
+    for name in value:
+        with at_key(f"{key}.{name}"):
+            parse_dtype(name)
+    return [item for item in value.values() if item is not None]
+
+
+def _check_amount(key: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= sys.float_info.max:
+        raise BadKeyError(key, f"{value!r} is not valid. Give a number, 0 or more.")

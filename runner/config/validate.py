@@ -1,0 +1,130 @@
+"""Turns a composed config into settings, checking all that does not depend on a case."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from runner.cases.sources.csv_file import read_shapes
+from runner.config.layers import check_layer, check_peaks, check_typed_tolerance, settle_rule
+from runner.config.model import Settings
+from runner.config.origins import BadKeyError, Origins, at_key
+from runner.config.parameters import defaults_of
+from runner.config.schema import parse_settings
+from runner.config.validate_op import check_op
+from runner.dtypes import parse_dtype
+from runner.errors import ConfigError, nearest
+
+PLACEHOLDER = "???"  # Hydra's mark of a value that must be filled in
+_MAX_COUNT = 2**31 - 1  # launches are counted in C ints
+_MAX_SECONDS = 1_000_000  # the system's waits take 32 bits of milliseconds
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # how Python holds the bytes of another encoding
+
+
+def validate(config: dict[str, Any], origins: Origins) -> Settings:
+    """Rewrites top-level keys of `config`, such as a CSV path to its rows, so that it can be saved."""
+    try:
+        _check_texts(config, origins)
+        _check_op_is_chosen(config)
+        csv_path = config["shapes"] if isinstance(config.get("shapes"), str) else None
+        settings = parse_settings(config if csv_path is None else config | {"shapes": None})
+        origins = origins.searching(settings.search_path)
+        check_op(settings.op)
+        rewritten = settle_rule(settings.check, origins)
+        if csv_path is not None:
+            with at_key("shapes"):
+                rewritten["shapes"] = read_shapes(origins.find(csv_path), defaults_of(settings.op))
+        if rewritten:
+            config |= rewritten
+            settings = parse_settings(config)
+        _check_choices(settings)
+        check_typed_tolerance(settings, origins)
+        _check_limits(settings)
+    except BadKeyError as error:
+        raise origins.blame(error) from None
+    return settings
+
+
+def _check_texts(config: dict[str, Any], origins: Origins) -> None:
+    left = []
+    for key, text in _texts(config):
+        if _NOT_TEXT.search(text):
+            raise BadKeyError(key, f"{text!r} is not UTF-8 text. Retype it.")
+        if text == PLACEHOLDER:
+            left.append(str(origins.blame(BadKeyError(key, f"replace {PLACEHOLDER}"))))
+    if left:
+        raise ConfigError("\n  ".join(["Still to fill in:", *left]))
+
+
+def _texts(section: dict[str, Any] | list[Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, item in section.items() if isinstance(section, dict) else enumerate(section):
+        if isinstance(item, str):
+            yield f"{prefix}{name}", item
+        elif isinstance(item, dict | list):
+            yield from _texts(item, f"{prefix}{name}.")
+
+
+def _check_op_is_chosen(config: dict[str, Any]) -> None:
+    op = config.get("op")
+    if isinstance(op, str):
+        raise BadKeyError("op", f"is only text here. To use that op, write `defaults: [override /op: {op}]`.")
+    if op is not None:
+        return
+    try:
+        parse_settings(config | {"op": {"name": "", "outputs": {}, "impls": {}}, "shapes": None})
+    except BadKeyError as error:
+        if error.key in config:  # a misspelt `experiment` or `defaults` is why there is no op
+            raise
+    if config.get("experiment"):
+        raise BadKeyError("op", "is missing. Write `defaults: [override /op: NAME]`, or add op=NAME.")
+    raise ConfigError("Name an experiment or an op, as in experiment=mhc_post_sweep. `list` shows them.")
+
+
+def _check_choices(settings: Settings) -> None:
+    op = settings.op
+    chosen = {"impls": settings.impls, "dtypes": settings.dtypes, "op.dtypes": op.dtypes}
+    for key, value in (chosen | {"shapes": settings.shapes}).items():
+        if value == ():
+            raise BadKeyError(key, "is empty, so there is nothing to run. List some, or write null.")
+    for name in settings.impls or ():
+        if name not in op.impls:
+            raise BadKeyError("impls", f"'{name}' is not an impl of {op.name}. {nearest(name, op.impls)}")
+    for key in ("dtypes", "op.dtypes"):
+        for name in chosen[key] or ():
+            with at_key(key):
+                parse_dtype(name)
+    running = settings.impls or op.impls
+    if settings.baseline is not None and settings.baseline not in running:
+        hint = "Add it to `impls`." if settings.baseline in op.impls else nearest(settings.baseline, running)
+        raise BadKeyError("baseline", f"'{settings.baseline}' is not among the impls that run. {hint}")
+    check_layer("check", settings.check, op)
+    check_peaks(settings.peaks)
+
+
+def _check_limits(settings: Settings) -> None:
+    timing = settings.timing
+    for key, value, least in (
+        ("timing.warmup", timing.warmup, 0),
+        ("timing.repeat", timing.repeat, 1),
+        ("timing.rounds", timing.rounds, 1),
+        ("shards", settings.shards, 1),
+    ):
+        if isinstance(value, int) and not least <= value <= _MAX_COUNT:
+            raise BadKeyError(key, f"{value} is out of range. Give {least} to {_MAX_COUNT:,}.")
+    for key, seconds in (("timing.max_time_s", timing.max_time_s), ("timeout_s", settings.timeout_s)):
+        if not 0 < seconds <= _MAX_SECONDS:
+            raise BadKeyError(
+                key, f"{seconds:g} is out of range. Give seconds above 0, up to {_MAX_SECONDS:,}."
+            )
+    if not -(2**63) <= settings.seed < 2**63:
+        raise BadKeyError("seed", "does not fit in 64 bits. Give a smaller one.")
+    if settings.shard is None and settings.shards > 1:
+        raise BadKeyError("shards", f"needs a `shard`. Add: -m shard='range({settings.shards})'.")
+    if not 0 <= (settings.shard or 0) < settings.shards:
+        raise BadKeyError("shard", f"{settings.shard} is not one of shards={settings.shards}. Count from 0.")
+    if not settings.output_dir.strip():
+        raise BadKeyError("output_dir", "is empty. Name a folder, such as outputs.")
+    devices = settings.devices
+    if devices != "all" and (not devices or min(devices) < 0 or len(set(devices)) < len(devices)):
+        raise BadKeyError("devices", f"{list(devices)} is not valid. List distinct ids from 0, or write all.")

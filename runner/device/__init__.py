@@ -1,1 +1,0 @@
-"""The Device interface, ACL and CUDA behind it, and their discovery."""

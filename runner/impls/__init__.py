@@ -1,0 +1,1 @@
+"""The ways to launch an op: C launchers and aclnn."""

@@ -1,1 +1,0 @@
-"""Prototypes, argument binding, C launchers and aclnn."""

@@ -1,1 +1,0 @@
-"""Config to validated, immutable cases."""

@@ -1,0 +1,125 @@
+"""Users' Python functions: goldens, fills and `setup`."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from runner.config.origins import Origins
+from runner.errors import CaseError, nearest
+
+
+@dataclass(frozen=True)
+class Function:
+    reference: str
+    body: Callable[..., Any]
+    parameters: Mapping[str, inspect.Parameter]
+    source_hash: str
+
+    def takes(self, name: str) -> bool:
+        return name in self.parameters or any(
+            each.kind is each.VAR_KEYWORD for each in self.parameters.values()
+        )
+
+    def require_only(self, offered: Collection[str]) -> None:
+        """Raises ValueError if the function needs a name that is not on offer."""
+        for name, parameter in self.parameters.items():
+            named = parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+            if named and name not in offered and parameter.default is parameter.empty:
+                raise ValueError(
+                    f"{self.reference} takes '{name}', which is not on offer. {nearest(name, offered)}"
+                )
+
+    def call(self, stage: str, offered: Mapping[str, Any]) -> Any:
+        arguments = {name: value for name, value in offered.items() if self.takes(name)}
+        try:
+            return self.body(**arguments)
+        except (CaseError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise CaseError(stage, f"{self.reference} raised {_describe(error)}") from None
+
+
+class Functions:
+    """Loads each function once."""
+
+    def __init__(self) -> None:
+        self._functions: dict[tuple[str, tuple[Path, ...]], Function] = {}
+        self._files: dict[Path, ModuleType] = {}
+
+    def load(self, reference: str, origins: Origins) -> Function:
+        """`package.module:function` or `file.py:function`. Raises ValueError with the cause."""
+        key = (reference, origins.folders)
+        if key not in self._functions:
+            place, _, name = reference.rpartition(":")
+            if not place:
+                raise ValueError(
+                    f"'{reference}' is not a function. Write file.py:name or package.module:name."
+                )
+            module = self._module(place, origins)
+            body = getattr(module, name, None)
+            if not callable(body):
+                defined = [each for each, value in vars(module).items() if inspect.isfunction(value)]
+                raise ValueError(f"{place} has no function '{name}'. {nearest(name, defined)}")
+            parameters = inspect.signature(body).parameters
+            self._functions[key] = Function(reference, body, parameters, _hash_sources(module))
+        return self._functions[key]
+
+    def _module(self, place: str, origins: Origins) -> ModuleType:
+        path = origins.find(place) if place.endswith(".py") else None
+        folders = [path.parent] if path else origins.folders
+        sys.path.extend(str(folder) for folder in folders if str(folder) not in sys.path)
+        try:
+            return self._run_file(path) if path else importlib.import_module(place)
+        except (Exception, SystemExit) as error:
+            raise ValueError(
+                f"importing {place} raised {_describe(error)}. Correct the name or the code."
+            ) from None
+
+    def _run_file(self, path: Path) -> ModuleType:
+        """Compiles the source itself: cached bytecode can miss an edit made within the same second."""
+        if path not in self._files:
+            module = ModuleType(f"_runner_{path.stem}_{len(self._files)}")
+            module.__file__ = str(path)
+            sys.modules[module.__name__] = module
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+            self._files[path] = module
+        return self._files[path]
+
+
+def _describe(error: BaseException) -> str:
+    """The exception, and the outermost line of the user's code that led to it."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename != __file__ and "importlib" not in frame.filename
+    ]
+    place = f" at {frames[0].filename}:{frames[0].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}: {error}"
+
+
+def _hash_sources(module: ModuleType) -> str:
+    """Hashes the module's file, and the files beside it that it imports from."""
+    own = getattr(module, "__file__", None)
+    folder = Path(own).parent if own else None
+    files: set[Path] = set()
+    waiting = [module]
+    while waiting:
+        current = waiting.pop()
+        path = Path(getattr(current, "__file__", None) or "")
+        if path.parent == folder and path not in files and path.is_file():
+            files.add(path)
+            for value in vars(current).values():
+                if inspect.isfunction(value) or inspect.isclass(value):
+                    value = sys.modules.get(value.__module__)
+                if isinstance(value, ModuleType):
+                    waiting.append(value)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

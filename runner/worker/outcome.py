@@ -1,0 +1,55 @@
+"""What a worker reports of one round of one case."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from runner.results.row import Status
+from runner.timing.statistics import Measurement
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The columns of the same names."""
+
+    golden: str | None = None
+    rule: str | None = None
+    mismatches: int | None = None
+    max_abs_err: float | None = None
+    max_rel_err: float | None = None
+    mean_rel_err: float | None = None
+    rmse: float | None = None
+    tolerance_used: float | None = None
+    worst_output: str | None = None
+    worst_index: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Workload:
+    bytes: int | None = None
+    flops: float | None = None
+    bus_bytes: float | None = None
+    ranks: int | None = None
+    peak_gbps: float | None = None
+    peak_tflops: float | None = None
+    library: str | None = None
+    library_sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    reason: str | None = None
+    stage: str | None = None
+    message: str | None = None
+    error_code: int | None = None
+    warnings: tuple[str, ...] = ()
+    accuracy: Accuracy = Accuracy()
+    workload: Workload = Workload()
+    measurement: Measurement | None = None
+    faulted: bool = False  # the worker's process or device can no longer be trusted
+    provisional: bool = False  # says nothing of the case itself, so `resume` runs it again
+
+    @property
+    def ran_cleanly(self) -> bool:
+        return self.status in ("pass", "fail", "unchecked") and not self.faulted

@@ -1,0 +1,3 @@
+from tests.cases.planning import toy
+
+__all__ = ["toy"]

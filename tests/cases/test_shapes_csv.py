@@ -1,0 +1,62 @@
+import pytest
+
+from runner.cases.sources.csv_file import read_shapes
+from runner.errors import ConfigError
+
+DEFAULTS = {"batch": 1, "head_dim": 64, "eps": 1e-6, "mode": "fast", "flip": False, "dims": [0]}
+
+
+def read(project, content):
+    return read_shapes(project.write("s.csv", content), DEFAULTS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "batch,head_dim,eps\n2,1280,0.5\n",
+        "\ufeffbatch,head_dim,eps\r\n2,1280,0.5",
+        "sep=;\nbatch;head_dim;eps\n2;1 280;0,5\n",
+        "batch\thead_dim\teps\n2\t1280\t5E-01\n".encode("utf-16"),
+        "形状表,,\n\n BATCH , Head Dim ,Eps\n,,\n 2 , 1280.0 , .5 \n\n".encode("gbk"),
+        "batch，head_dim，eps\n２，１２８０，０.５\n",
+        ",batch,head_dim,eps\n0,2,1280,0.5\n",
+        "#,batch,head_dim,eps\n1,2,1280,0.5\n",
+        "# batch,head_dim,eps\n2.0e+00,1.28e+03,5.0e-01\n",
+        "# batch, then the rest\nbatch,head_dim,eps,\n#9,9,9\n2,1280,0.5,\nbatch,head_dim,eps,\n",
+        'batch,Notes,head_dim,eps,备注\n2,"big, slow",1280,0.5\n',
+        "```csv\nbatch,head_dim,eps\n2,1280,0.5\n```\n",
+    ],
+)
+def test_tables_as_people_save_them(project, content):
+    assert repr(read(project, content)) == repr([{"batch": 2, "head_dim": 1280, "eps": 0.5}])
+
+
+def test_other_types_and_empty_cells(project):
+    rows = read(project, 'mode,flip,dims,batch\n007,Yes,"[1, 2]",\n,0,(),3\n')
+    assert rows == [{"mode": "007", "flip": True, "dims": [1, 2]}, {"flip": False, "dims": [], "batch": 3}]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("batch,head_dm\n1,2", ":1: column 'head_dm' .*Did you mean 'head_dim'"),
+        ("batch,dtype\n1,fp16", ":1: .*Set it with `dtypes`"),
+        ("batch,Batch\n1,2", ":1: .*twice"),
+        ("batch,eps\n1,2\n#N/A,2", ":3: column 'batch': '#N/A' is not a number"),
+        ("batch,eps\n10³,2", ":2: .*not a number"),
+        ("batch,eps\nNaN,2", ":2: .*whole number"),
+        ("batch;eps\n1.024;2", ":2: .*thousands or a fraction"),
+        ('batch,eps\n"1,024",2', ":2: .*thousands or a fraction"),
+        ("batch,eps\n1,024,2", ":2: '2' stands under no column"),
+        ("batch,,eps\n1,5,2", ":2: '5' stands under no column"),
+        ("batch,eps\n1", ":2: has 1 of 2 cells"),
+        ("flip\n2", ":2: .*true or false"),
+        ("dims\n3", ":2: .*not a list"),
+        ("batch,eps\n", ": has a header but no rows"),
+        ("1,2\n", ": no line names a parameter"),
+        ("", ": no line names a parameter"),
+    ],
+)
+def test_refuses(project, content, message):
+    with pytest.raises(ConfigError, match=rf"s\.csv{message}"):
+        read(project, content)

@@ -1,3 +1,0 @@
-from tests.spec.planning import toy
-
-__all__ = ["toy"]
