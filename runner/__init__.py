@@ -24,16 +24,9 @@ def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
     Failing cases are rows, not exceptions. `frame.attrs` has the sweep's `folder` and `exit_code`.
     Raises RunnerError for a bad config or backend.
     """
-    from runner.cli.sweep import run_sweep
-    from runner.cli.terminal.progress import Reporter
-    from runner.config.argv import parse_arguments
-    from runner.sweep.signals import INTERRUPTED
+    from runner import api
 
-    sweep = run_sweep(parse_arguments(overrides), Reporter(quiet))
-    if sweep.exit_code == INTERRUPTED:
-        raise KeyboardInterrupt
-    sweep.frame.attrs.update(folder=str(sweep.folder.absolute()), exit_code=sweep.exit_code)
-    return sweep.frame
+    return api.run(*overrides, quiet=quiet)
 
 
 def load(path: str | PathLike[str] = "outputs") -> pd.DataFrame:

@@ -20,6 +20,9 @@ class DType:
     numpy_name: str
     aliases: tuple[str, ...] = ()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return parse_dtype, (self.name,)
+
     @cached_property
     def numpy(self) -> np.dtype[Any]:
         """The host array type. int4 takes one byte per element there, and is packed for the device."""

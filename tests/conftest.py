@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import runner
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from runner.cli.main import main
 
 CHECKOUT = Path(__file__).parents[1]

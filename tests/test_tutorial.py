@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import runner
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from tests.conftest import CHECKOUT
 
 

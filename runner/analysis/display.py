@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from runner.analysis.records import PARAM_PREFIX, Record
+from runner.analysis.records import Record
+from runner.results.row import PARAM_PREFIX
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;]*m")
 # Control characters but tab and newline, marks that reverse the direction of text, and what XML forbids.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median, pstdev
 from typing import Literal
 
 from runner.analysis.records import Record
-from runner.timing.statistics import STATISTICS, deviation, median
+from runner.timing.statistics import STATISTICS
 
 Verdict = Literal["slower", "faster", "same", "inconclusive"]
 
@@ -99,7 +100,7 @@ def _sampling_error(record: Record, statistic: str) -> float | None:
     if len(values) < 2:
         return None
     logs = [math.log(value) for value in values]
-    return _t_95(len(logs) - 1) * deviation(logs) / math.sqrt(len(logs) - 1)
+    return _t_95(len(logs) - 1) * pstdev(logs) / math.sqrt(len(logs) - 1)
 
 
 def _rounds(record: Record) -> list[float]:

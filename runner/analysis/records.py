@@ -6,14 +6,13 @@ import json
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from runner.results.row import ACCEPTED_BY_DEFAULT
+from runner.results.row import ACCEPTED_BY_DEFAULT, PARAM_PREFIX
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Record = dict[str, Any]  # column -> value; None where nothing was measured, and lists as tuples
 
-PARAM_PREFIX = "param_"
 # Settings that tell apart the variants of one case, where the rows record them.
 _SETTINGS = ("tag", "seed", "timer", "cache", "statistic", "golden", "rule", "warmup", "repeat", "rounds")
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from runner.analysis.display import title, value_text
-from runner.analysis.records import PARAM_PREFIX, Record, distinct, group_by, param_columns
+from runner.analysis.records import Record, distinct, group_by, param_columns
 from runner.dtypes import find_dtype
 from runner.errors import ConfigError, nearest
+from runner.results.row import PARAM_PREFIX
 
 _CONDITION = re.compile(r"\s*([^\s<>=!~]+)\s*(<=|>=|!=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
 _ORDERINGS: dict[str, Callable[[float, float], bool]] = {

@@ -1,49 +1,49 @@
-"""Chooses a backend and finds its files. Nothing is loaded here."""
+"""Chooses a backend, finds its files, and loads its runtime."""
 
 from __future__ import annotations
 
-import importlib.util
 import os
-from dataclasses import replace
-from pathlib import Path
 
-from runner.backends.acl.cann import find_cann, read_tree
+from runner.backends.acl.ascend import Ascend
 from runner.backends.acl.driver import npu_nodes
-from runner.backends.acl.operators import listed_vendors
-from runner.backends.interface import Install
-from runner.bundle import native_dir
+from runner.backends.acl.host import Host
+from runner.backends.cuda.backend import Cuda
+from runner.backends.interface import Backend, Install, Runtime
 from runner.errors import BackendError
 
+BACKENDS: dict[str, Backend] = {each.name: each for each in (Ascend(), Host(), Cuda())}
+_loaded: Runtime | None = None
 
-def host_root() -> Path:
-    return native_dir() / "hostacl"
 
-
-def discover(backend: str) -> Install:
-    if backend == "cuda":
-        return Install("cuda", "as requested")
-    if backend == "ascend":
-        return find_cann("as requested")
-    if backend == "host":
-        return _host("as requested")
+def choose(requested: str) -> tuple[Backend, str]:
+    """The backend that a config means, and why."""
+    if requested != "auto":
+        return BACKENDS[requested], "as requested"
     nodes = npu_nodes()
-    if not nodes:
-        return _host("no NPU found")
+    return (BACKENDS[Ascend.name], f"found {nodes[0]}") if nodes else (BACKENDS[Host.name], "no NPU found")
+
+
+def discover(requested: str) -> Install:
+    """Loads nothing."""
+    backend, reason = choose(requested)
     try:
-        return find_cann(f"found {nodes[0]}")
+        return backend.find(reason)
     except BackendError as error:
-        raise BackendError(f"{nodes[0]} shows an NPU. {error} To use the CPU, add backend=host.") from None
+        if requested == "auto" and (nodes := npu_nodes()):
+            raise BackendError(
+                f"{nodes[0]} shows an NPU. {error} To use the CPU, add backend=host."
+            ) from None
+        raise
 
 
-def _host(reason: str) -> Install:
-    """hostacl is laid out like CANN. CANN's own vendor packages hold NPU code, so they stay out."""
-    install = read_tree("host", reason, host_root(), listed_vendors("HOSTACL_CUSTOM_OPP_PATH"))
-    return replace(install, is_host=True, environment=_blas_environment())
-
-
-def _blas_environment() -> tuple[tuple[str, str], ...]:
-    package = importlib.util.find_spec("scipy_openblas32")
-    if "HOSTACL_BLAS" in os.environ or package is None or package.origin is None:
-        return ()
-    found = Path(package.origin).parent.glob("lib/libscipy_openblas*.so")
-    return tuple(("HOSTACL_BLAS", str(path)) for path in found)
+def load_runtime(install: Install) -> Runtime:
+    """A process holds one for life."""
+    global _loaded
+    if _loaded is None:
+        os.environ.update(install.environment)
+        _loaded = BACKENDS[install.backend].load(install)
+    if (_loaded.install.backend, _loaded.install.root) != (install.backend, install.root):
+        raise BackendError(
+            f"This process already runs backend {_loaded.install.backend}. Use isolate=true, or restart it."
+        )
+    return _loaded

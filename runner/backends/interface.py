@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from runner.errors import DeviceError
+from runner.errors import BackendError, DeviceError, SkippedError
 
 if TYPE_CHECKING:
     from runner.backends.acl.aclnn import Aclnn
     from runner.backends.library import Symbol
 
 Call = Callable[[], int | None]  # a bound C call; a true result is a failure
+Fact = tuple[str, str]  # a label and its text, as `doctor` prints them
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Install:
     environment: tuple[tuple[str, str], ...] = ()  # set before the runtime loads
     notes: tuple[str, ...] = ()  # what was passed over, and why
     is_host: bool = False  # the devices are this CPU and its memory
+
+    def shortened(self, path: Path | None) -> str:
+        """A path as seen from the root, if it lies below."""
+        for root in (self.root, self.root.resolve()) if self.root else ():
+            if path is not None and path.is_relative_to(root):
+                return str(path.relative_to(root))
+        return str(path)
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,14 @@ class DeviceInfo:
     is_host: bool = False
     peak_gbps: float | None = None
     peak_fp16_tflops: float | None = None
+
+
+def require_device(backend: str, device_id: int, count: int) -> None:
+    if device_id >= count:
+        raise BackendError(
+            f"devices: device {device_id} was not found; backend {backend} has {count}, "
+            "numbered from 0. Choose among those, and check which are made visible."
+        )
 
 
 class Device(ABC):
@@ -134,7 +150,7 @@ class Communicator(ABC):
 
 
 class Runtime(ABC):
-    """A backend's libraries, loaded into this process."""
+    """A backend's libraries, loaded into this process. A case that needs what they lack is skipped."""
 
     install: Install
 
@@ -145,15 +161,38 @@ class Runtime(ABC):
     def open(self, device_id: int) -> Device: ...
 
     @abstractmethod
+    def close(self) -> None: ...
+
     def find(self, name: str) -> Symbol:
         """One of the runtime's own functions, for a step that names no library."""
+        raise SkippedError(
+            "symbol", f"{name} names no library, and backend={self.install.backend} has no ACL or HCCL."
+        )
 
-    @abstractmethod
     def aclnn(self) -> Aclnn:
-        """Raises SkippedError on a backend that has no aclnn."""
+        raise SkippedError("symbol", f"backend={self.install.backend} has no aclnn.")
 
-    @abstractmethod
-    def connect(self, device_ids: Sequence[int]) -> Sequence[Communicator]: ...
+    def connect(self, device_ids: Sequence[int]) -> Sequence[Communicator]:
+        raise SkippedError("init", f"backend={self.install.backend} has no HCCL.")
 
-    @abstractmethod
-    def close(self) -> None: ...
+
+class Backend(Protocol):
+    """A kind of device. Only `load` touches a vendor's libraries."""
+
+    name: str
+    core_names: tuple[str, ...]  # what a device's cube_cores count, and its vector_cores if those differ
+    repair: str  # the next step when a device opens and cannot add
+    has_aclnn: bool = False
+
+    def find(self, reason: str) -> Install:
+        """Raises BackendError with the next step."""
+
+    def load(self, install: Install) -> Runtime: ...
+
+    def describe(self, install: Install, requested: str) -> Iterable[Fact]:
+        """`requested` is the config's `backend`."""
+        return ()
+
+    def diagnose(self) -> Iterable[str]:
+        """What this machine's files show to be wrong, once a device has failed to open."""
+        return ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,6 +12,7 @@ from cffi import FFI
 
 from runner.backends.elf import exported_functions
 from runner.errors import CaseError
+from runner.files import file_sha256
 
 _ffi = FFI()
 _ffi.cdef("""
@@ -28,24 +28,11 @@ void _ZdaPv(void*);
 _libc: Any = _ffi.dlopen(None)
 # Looked up now: cffi's own lookup would clear the pending error.
 _dlerror = _libc.dlerror
+COPIES: dict[str, str] = {}  # the file to load in place of a library's own, by its absolute path
 
 
 def address_of(pointer: Any) -> int:
     return int(_ffi.cast("uintptr_t", pointer))
-
-
-def file_sha256(path: Path) -> str:
-    status = path.stat()
-    return _sha256(path, status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _sha256(path: Path, *version: int) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 @cache
@@ -87,7 +74,8 @@ class SharedLibrary:
         # Lazy, because vendor libraries refer to functions that are never there.
         flags = os.RTLD_LAZY | (os.RTLD_GLOBAL if shared else os.RTLD_LOCAL)
         self.path = path
-        self.handle = _libc.dlopen(os.fsencode(path), flags)
+        self._file = Path(COPIES.get(os.path.abspath(path), path))  # noqa: PTH100
+        self.handle = _libc.dlopen(os.fsencode(self._file), flags)
         if not self.handle:
             cause = os.fsdecode(_ffi.string(_dlerror()))
             raise CaseError(
@@ -98,7 +86,7 @@ class SharedLibrary:
 
     @cached_property
     def sha256(self) -> str:
-        return file_sha256(self.path)
+        return file_sha256(self._file)
 
     def find(self, name: str) -> Symbol | None:
         address = address_of(_libc.dlsym(self.handle, name.encode()))
@@ -111,7 +99,7 @@ class SharedLibrary:
     @cached_property
     def exports(self) -> dict[str, str]:
         """The demangled form of each exported function, by symbol."""
-        return {name: demangle(name) for name in exported_functions(self.path)}
+        return {name: demangle(name) for name in exported_functions(self._file)}
 
 
 _loaded: dict[Path, SharedLibrary] = {}

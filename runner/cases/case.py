@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runner.config.model import Settings
-from runner.config.origins import BadKeyError, Origins
+from runner.config.origins import BadKeyError, Origins, at_key
 from runner.config.parameters import canonical, defaults_of, typed_values
 from runner.dtypes import parse_dtype
+from runner.errors import ConfigError, nearest
 
 MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
 _JSON = json.JSONEncoder(sort_keys=True, default=repr)
@@ -25,6 +26,7 @@ class Job:
     number: int  # its document in the saved config
     settings: Settings
     origins: Origins
+    environment: tuple[tuple[str, str], ...] = ()  # set in its workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,10 @@ class Case:
         return " ".join([self.impl, self.dtype, *(f"{name}={value}" for name, value in self.params.items())])
 
 
+def blame_case(job: Job, case: Case, error: BadKeyError) -> ConfigError:
+    return job.origins.blame(BadKeyError(error.key, f"{error.problem}\nIn the case: {case.describe()}"))
+
+
 def digest(*parts: Any) -> str:
     return hashlib.sha256(_JSON.encode(parts).encode()).hexdigest()[:16]
 
@@ -62,6 +68,28 @@ def conditions(settings: Settings) -> str:
         settings.tag,
         settings.experiment,
     )
+
+
+def make_case(job: Job, impl: str, dtype: str, point: Mapping[str, Any]) -> Case:
+    """A parameter that `point` lacks takes its default."""
+    op = job.settings.op
+    shared = {name: point.get(name, default) for name, default in op.params.items()}
+    params = shared | {name: point.get(name, default) for name, default in op.impls[impl].params.items()}
+    case_id = _identity(op.name, impl, dtype, params=params)
+    return Case(job.number, impl, dtype, params, case_id, _identity(op.name, dtype, params=shared))
+
+
+def checked_case(job: Job, impl: str, dtype: str, point: Mapping[str, Any]) -> Case:
+    """`make_case` for values that have not been validated. Raises ConfigError."""
+    op = job.settings.op
+    try:
+        if impl not in op.impls:
+            raise BadKeyError("impls", f"{op.name} has no impl '{impl}'. {nearest(impl, op.impls)}")
+        with at_key("dtypes"):
+            name = parse_dtype(dtype).name
+        return make_case(job, impl, name, typed_values("params", dict(point), defaults_of(op)))
+    except BadKeyError as error:
+        raise ConfigError(str(error)) from None
 
 
 def plan_cases(jobs: Sequence[Job]) -> list[Case]:
@@ -125,16 +153,12 @@ def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
         points = list(_points(settings))
     except BadKeyError as error:
         raise job.origins.blame(error) from None
-    problems: dict[str, dict[str, tuple[str, str, dict[str, Any]]]] = defaultdict(dict)
-    for dtype, point in itertools.product(_dtypes(settings), points):
-        shared = {name: point.get(name, default) for name, default in op.params.items()}
-        cases = problems[_identity(op.name, dtype, params=shared)]
-        for impl in settings.impls or op.impls:
-            params = shared | {name: point.get(name, own) for name, own in op.impls[impl].params.items()}
-            cases.setdefault(_identity(op.name, impl, dtype, params=params), (impl, dtype, params))
+    problems: dict[str, dict[str, Case]] = defaultdict(dict)
+    for dtype, point, impl in itertools.product(_dtypes(settings), points, settings.impls or op.impls):
+        case = make_case(job, impl, dtype, point)
+        problems[case.problem_id].setdefault(case.case_id, case)
     return [
-        [Case(job.number, *case, case_id, problem_id, 0, next(positions)) for case_id, case in cases.items()]
-        for problem_id, cases in problems.items()
+        [replace(case, position=next(positions)) for case in cases.values()] for cases in problems.values()
     ]
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Case, Job
 from runner.cases.expressions import NotYetKnownError, Scope, number, truth, whole_number
+from runner.cases.sharing import stated_golden
 from runner.cases.tensors import Entry, Role, Tensor, fill_in, members, resolve_tensor
 from runner.check.rules import Rule, validate_rule
 from runner.config.layers import check_value, chosen_rule
@@ -23,13 +24,17 @@ class Problem:
     inputs: Mapping[str, Entry]
     outputs: Mapping[str, Entry]
     ranks: int | None
-    golden: str
     rules: Mapping[str, Rule]  # by the name of each output tensor that is judged
     golden_files: Mapping[str, Path]
     slack_bytes: int
     bytes: int
     flops: float | None
     bus_bytes: float | None
+
+    @property
+    def rank_ids(self) -> Sequence[int | None]:
+        """As a TensorId has them."""
+        return [None] if self.ranks is None else range(self.ranks)
 
 
 class Preconditions:
@@ -77,7 +82,7 @@ def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
     outputs = _tensors(job, "output", op.outputs, values.plus(inputs))
     scope = values.plus(inputs).plus(outputs)
     preconditions.check(scope, last=True)
-    golden = check_value(job.settings, None, "golden", case.dtype)[1] or "fp64"
+    golden = stated_golden(job, case)
     rules = _rules(job, outputs, scope, golden)
     moved = [tensor for tensor in members(inputs) if not _has_views(tensor, inputs)] + list(members(outputs))
     with at_key("op.ranks"):
@@ -88,7 +93,6 @@ def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
         inputs=inputs,
         outputs=outputs,
         ranks=ranks,
-        golden=golden,
         rules=rules,
         golden_files=_golden_files(job, outputs, rules, scope) if golden == "file" else {},
         slack_bytes=int(check_value(job.settings, None, "slack_bytes", case.dtype)[1] or 0),
@@ -96,6 +100,16 @@ def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
         flops=_amount("op.flops", op.flops, scope),
         bus_bytes=_amount("op.bus_bytes", op.bus_bytes, scope),
     )
+
+
+def impl_scope(job: Job, case: Case, problem: Problem, machine: Scope) -> tuple[Scope, Preconditions]:
+    """What an impl sees before its `setup` has run, and those of its `requires` that wait for that."""
+    key, impl = f"op.impls.{case.impl}", job.settings.op.impls[case.impl]
+    preconditions = Preconditions(key, impl.requires, machine)
+    scope = Scope({**problem.values, **case.params, **problem.inputs, **problem.outputs})
+    scope = derive(key, impl.let, scope.plus(machine.names, machine.complete), preconditions)
+    preconditions.check(scope, last=impl.setup is None)
+    return scope, preconditions
 
 
 def _has_views(tensor: Tensor, inputs: Mapping[str, Entry]) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from runner.cases.expressions import MAX_LENGTH, Scope, number, truth, whole_number
 from runner.config.layers import for_dtype
@@ -18,6 +18,7 @@ from runner.errors import nearest
 from runner.tensors import layout
 
 Role = Literal["input", "output", "scratch"]
+BUILT_IN_FILLS = ("uniform", "normal", "constant", "file")
 _PLACEMENT = ("format", "of", "strides", "offset", "memory")
 _MAX_RANK = 32  # numpy's limit
 _MAX_ELEMENTS = 2**58  # beyond any memory, and the bytes of a case still fit 64 bits
@@ -54,6 +55,11 @@ class Tensor:
         return self.base or self
 
     @property
+    def fill_function(self) -> str | None:
+        """The user's function that makes its data, if one does."""
+        return self.source.fill if self.source and self.source.fill not in BUILT_IN_FILLS else None
+
+    @property
     def nbytes(self) -> int:
         return self.dtype.nbytes(math.prod(self.shape))
 
@@ -63,6 +69,14 @@ class Tensor:
 
 
 Entry = Tensor | list[Tensor] | None  # what a tensor's name stands for
+
+
+class TensorId(NamedTuple):
+    name: str
+    rank: int | None = None  # in a collective
+
+    def __str__(self) -> str:
+        return self.name if self.rank is None else f"rank {self.rank}: {self.name}"
 
 
 def members(entries: Mapping[str, Entry]) -> Iterator[Tensor]:

@@ -6,17 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.backends.discovery import BACKENDS
 from runner.backends.interface import DeviceInfo, Install
 from runner.bundle import native_dir
-from runner.cases.case import Case, Job, plan_cases
+from runner.cases.case import Job, make_case
 from runner.config.compose import Composer
 from runner.config.validate import validate
 from runner.errors import BackendError
-from runner.results.row import Row
-from runner.sweep.device_worker import Lane
-from runner.sweep.process import ProcessWorker, drive
-from runner.worker.outcome import Outcome
-from runner.worker.ranks import Roster
+from runner.sweep.fingerprints import LoadedVersions
+from runner.sweep.inspection import inspect
+from runner.sweep.isolated import IsolatedWorkers
+from runner.sweep.observer import Observer
+from runner.sweep.pins import PinnedBuilds
+from runner.sweep.round import run_round
+from runner.sweep.starter import WorkerStarter
+from runner.sweep.tasks import run_task
+from runner.worker.messages import AvailableDevices
 
 # Timed once, which tries the events too. A cold cache would take hundreds of megabytes.
 _ADD = (
@@ -27,7 +32,7 @@ _ADD = (
     "timing.warmup=0",
     "timing.repeat=1",
 )
-_CUDA_KERNEL = "kernels/cuda/libvec_add_kernel.so"
+_KERNEL = "libvec_add_kernel.so"
 
 
 @dataclass(frozen=True)
@@ -38,21 +43,15 @@ class Checkup:
     peaks: tuple[float | None, float | None] = (None, None)  # GB/s and fp32 TFLOPS, as a row would have them
 
 
-@dataclass(frozen=True)
-class _Notes:
-    """A lane's observer that passes on only what the user should see."""
-
-    tell: Callable[[str], None]
+class _Notes(Observer):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
 
     def note(self, text: str) -> None:
-        self.tell(text)
+        self._tell(text)
 
     def output(self, text: str) -> None:
-        self.tell(f"The worker printed: {text}")
-
-    def begin(self, total: int) -> None: ...
-
-    def finished(self, case: Case, row: Row) -> None: ...
+        self._tell(f"The worker printed: {text}")
 
 
 def tiny_add(overrides: Sequence[str]) -> Job:
@@ -73,33 +72,30 @@ def check_devices(install: Install, job: Job, tell: Callable[[str], None]) -> It
 
 
 def _check(install: Install, job: Job, device_id: int, tell: Callable[[str], None]) -> Checkup:
-    lane = Lane(install, device_id, lambda install: ProcessWorker(dict(install.environment)), _Notes(tell))
-    impl = "custom" if install.backend == "cuda" else "aclnn"
-    try:
-        drive([lane.start()])
-        if impl == "custom" and not (native_dir() / _CUDA_KERNEL).is_file():
-            return Checkup(lane.info, "not tried: the bundled CUDA kernels are not built. Run `make cuda`.")
-        case = next(case for case in plan_cases([job]) if case.impl == impl)
-        roster = Roster(listed=(device_id,), working=(device_id,))
-        (outcome,) = drive([lane.run(job, case, roster, dump_folder=Path())])
-    except BackendError as error:
-        lines = [line for line in str(error).splitlines() if "runner doctor" not in line]  # that is us
-        return Checkup(problem="\n".join(lines))
-    finally:
-        lane.close(gently=True)
-    return _judge(lane.info, outcome)
-
-
-def _judge(info: DeviceInfo | None, outcome: Outcome) -> Checkup:
+    backend = BACKENDS[install.backend]
+    case = make_case(job, "aclnn" if backend.has_aclnn else "custom", "fp32", job.settings.params or {})
+    with WorkerStarter() as starter:
+        workers = IsolatedWorkers(
+            install, device_id, LoadedVersions(), _Notes(tell), starter, PinnedBuilds(), {}
+        )
+        try:
+            run_task(workers.open())
+            if not backend.has_aclnn and not (native_dir() / "kernels" / backend.name / _KERNEL).is_file():
+                return Checkup(
+                    workers.info, f"not tried: the bundled kernels are not built. {backend.repair}"
+                )
+            (inspected,) = run_task(inspect(workers, job, [case]))
+            outcome = run_task(
+                run_round(workers, inspected, AvailableDevices((device_id,), (device_id,)), Path())
+            )
+        except BackendError as error:
+            lines = [line for line in str(error).splitlines() if "runner doctor" not in line]  # that is us
+            return Checkup(problem="\n".join(lines))
+        finally:
+            workers.close(gently=True)
     workload = outcome.workload
     if outcome.status == "pass":
-        return Checkup(
-            info,
-            f"pass, by {Path(workload.library or '').name}",
-            peaks=(workload.peak_gbps, workload.peak_tflops),
-        )
+        add = f"pass, by {Path(workload.library or '').name}"
+        return Checkup(workers.info, add, peaks=(workload.peak_gbps, workload.peak_tflops))
     verdict = " at ".join(filter(None, [outcome.status, outcome.stage]))
-    advice = "Check that the driver, the toolkit and its operators are of releases that belong together."
-    if info is not None and info.backend != "ascend":
-        advice = f"Build the runner's libraries again: `make {'clean run' if info.is_host else 'cuda'}`."
-    return Checkup(info, verdict, f"{outcome.message}\n{advice}")
+    return Checkup(workers.info, verdict, f"{outcome.message}\n{backend.repair}")

@@ -18,11 +18,11 @@ from runner.analysis.facts import backend_lines, method_lines
 from runner.analysis.interval import Ratio, Verdict
 from runner.analysis.records import Record, label_columns, param_columns, to_records, variant_columns
 from runner.cli.parsers import command_parser
-from runner.cli.terminal.summary import print_failures
-from runner.cli.terminal.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, StoreError
 from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
 from runner.results.store import read_sweep
+from runner.terminal.summary import print_failures
+from runner.terminal.table import print_table, print_unwrapped, print_wrapped
 
 _EXAMPLES = """\
 examples:

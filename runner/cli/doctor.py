@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from rich.console import Console
 
 from runner.analysis.display import figure_text, plural, printable
-from runner.backends.acl.cann import cann_version, find_root
-from runner.backends.acl.driver import driver_problems, driver_root, driver_version, npu_nodes
-from runner.backends.discovery import discover, host_root
-from runner.backends.interface import DeviceInfo, Install
+from runner.backends.acl.host import host_root
+from runner.backends.discovery import BACKENDS, choose, discover
+from runner.backends.interface import DeviceInfo, Fact, Install
 from runner.cli.checkup import Checkup, check_devices, tiny_add
 from runner.cli.parsers import command_parser
-from runner.cli.terminal.table import print_wrapped
 from runner.errors import BackendError, ConfigError, nearest
-
-Fact = tuple[str, str]  # a label and its text
+from runner.terminal.table import print_wrapped
 
 _KEYS = ("backend", "devices")
 _LABEL_WIDTH = 11
@@ -76,56 +71,26 @@ def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
     """Files are blamed only once something has failed: a server may be laid out in a way of its own."""
     job = tiny_add(overrides)
     backend = job.settings.backend
-    wants_npu = backend == "ascend" or (backend == "auto" and bool(npu_nodes()))
     try:
         install = discover(backend)
     except BackendError as error:
         yield "problem", str(error)
         opened = False
     else:
-        yield from _install_facts(install, backend)
+        yield "backend", f"{install.backend} ({install.reason})"
+        yield from BACKENDS[install.backend].describe(install, backend)
         opened = True
         for checkup in check_devices(install, job, lambda text: _print_fact(console, "note", text)):
             yield from _checkup_facts(checkup, install)
             opened &= checkup.info is not None
-    if wants_npu and not opened:
-        yield from (("problem", problem) for problem in driver_problems())
-
-
-def _install_facts(install: Install, requested: str) -> Iterator[Fact]:
-    yield "backend", f"{install.backend} ({install.reason})"
-    if install.root is None:
-        return
-    if install.is_host:
-        yield "hostacl", str(install.root)
-    else:
-        yield "CANN", f"{cann_version(install.root) or 'unknown version'} in {install.root}"
-        yield (
-            "driver",
-            f"{version} in {driver_root()}" if (version := driver_version()) else "unknown version",
-        )
-        yield "NPU files", " ".join(map(str, npu_nodes())) or "none"
-    yield "operators", " ".join(path.name for path in install.operators) or "none"
-    yield "vendors", "\n".join(map(str, install.vendors)) or "none"
-    yield "headers", "\n".join(_shortened(path, install) for path in install.includes) or "none"
-    yield from (("note", note) for note in install.notes)
-    if install.is_host and requested == "auto":
-        with suppress(BackendError):
-            yield "note", f"CANN is in {find_root()}. If you expect an NPU, run doctor backend=ascend."
-
-
-def _shortened(path: Path | None, install: Install) -> str:
-    """The install's root is printed once, and left out of the paths below it."""
-    for root in (install.root, install.root.resolve()) if install.root else ():
-        if path is not None and path.is_relative_to(root):
-            return str(path.relative_to(root))
-    return str(path)
+    if not opened:
+        yield from (("problem", problem) for problem in choose(backend)[0].diagnose())
 
 
 def _checkup_facts(checkup: Checkup, install: Install) -> Iterator[Fact]:
     if (info := checkup.info) is not None:
         yield f"device {info.id}", f"{info.name} (one of {info.count})"
-        yield "  runtime", f"{info.runtime_version} in {_shortened(info.runtime_library, install)}"
+        yield "  runtime", f"{info.runtime_version} in {install.shortened(info.runtime_library)}"
         yield "  cores", _cores(info)
         cache = f", {info.cache_bytes / 2**20:g} MiB of cache" if info.cache_bytes else ""
         yield "  memory", f"{info.memory_bytes / 2**30:.1f} GiB{cache}"
@@ -139,9 +104,8 @@ def _checkup_facts(checkup: Checkup, install: Install) -> Iterator[Fact]:
 def _cores(info: DeviceInfo) -> str:
     if info.cube_cores is None:
         return "unknown"
-    if info.backend == "ascend":
-        return f"{info.cube_cores} AI cores, {plural(info.vector_cores or 0, 'vector core')}"
-    return plural(info.cube_cores, "thread" if info.is_host else "multiprocessor")
+    counts = (info.cube_cores, info.vector_cores or 0)
+    return ", ".join(map(plural, counts, BACKENDS[info.backend].core_names))
 
 
 def _peaks(info: DeviceInfo, checkup: Checkup) -> str:

@@ -13,12 +13,12 @@ from rich.console import Console
 from runner.analysis.display import printable, value_text
 from runner.bundle import conf_dir
 from runner.cli.parsers import command_parser
-from runner.cli.terminal.table import print_wrapped
 from runner.config.argv import parse_arguments
 from runner.config.compose import Composer
 from runner.config.model import Settings
 from runner.config.validate import validate
 from runner.errors import ConfigError
+from runner.terminal.table import print_wrapped
 
 _GROUPS = {"experiment": "Experiments", "op": "Ops"}
 _EXAMPLES = """\

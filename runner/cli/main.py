@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from runner import __version__
 from runner.config.argv import COMMANDS
 from runner.errors import RunnerError
-from runner.sweep.signals import INTERRUPTED, interruptible
+from runner.sweep.signals import ReportedInterrupt, uninterrupted
 
+_INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 HELP = """\
@@ -49,9 +50,10 @@ def main(argv: Sequence[str]) -> int:
     except RunnerError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        if not isinstance(interrupt, ReportedInterrupt):
+            print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
@@ -69,9 +71,6 @@ def _dispatch(argv: list[str]) -> int:
     if argv == ["--version"]:
         print(__version__)
         return 0
-    with interruptible() as interruption:
-        interruption.deferred = True  # an import that is cut short can fail, or swallow the interrupt
+    with uninterrupted():
         from runner.cli import sweep
-
-        interruption.allow()
     return sweep.main(argv)

@@ -17,7 +17,6 @@ from runner.analysis.columns import Column, make_column, result_columns
 from runner.analysis.display import title, value_text
 from runner.analysis.facts import sweep_facts
 from runner.analysis.records import (
-    PARAM_PREFIX,
     Record,
     distinct,
     label_columns,
@@ -28,11 +27,12 @@ from runner.analysis.records import (
 from runner.analysis.select import best_per_case, find_column, parse_condition, sort_records
 from runner.analysis.support import probes_support
 from runner.cli.parsers import sweep_parser
-from runner.cli.terminal.summary import print_counts, print_findings, print_heading, print_matrix
-from runner.cli.terminal.table import print_table, print_unwrapped, print_wrapped
 from runner.errors import ConfigError, nearest
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
+from runner.results.row import PARAM_PREFIX
 from runner.results.store import read_sweep
+from runner.terminal.summary import print_counts, print_findings, print_heading, print_matrix
+from runner.terminal.table import print_table, print_unwrapped, print_wrapped
 
 _EXAMPLES = """\
 examples:

@@ -18,7 +18,6 @@ from hydra.types import HydraContext, RunMode
 
 from runner.cases.case import Case, Job
 from runner.cases.plan import Plan
-from runner.cli.terminal.progress import Reporter
 from runner.cluster.remote_job import RemoteJobs
 from runner.cluster.submitit_jobs import waiting_for_every_job
 from runner.config.overrides import quoted
@@ -26,6 +25,7 @@ from runner.errors import BackendError
 from runner.results.folder import random_id, write_atomically, write_error
 from runner.results.journal import Journal
 from runner.results.store import stored_fingerprints
+from runner.sweep.observer import Observer
 from runner.sweep.rows import build_row
 from runner.worker.outcome import Outcome
 
@@ -33,7 +33,7 @@ _LOCAL_LAUNCHERS = (".JoblibLauncher", ".LocalLauncher")
 _Work = Sequence[tuple[Job, Sequence[Case]]]
 
 
-def launch_jobs(plan: Plan, folder: Path, reporter: Reporter) -> bool:
+def launch_jobs(plan: Plan, folder: Path, observer: Observer) -> bool:
     """Whether every job ran to its end. The cases that the others did not reach get rows that say so."""
     work = _split(plan)
     is_local = plan.hydra.hydra.launcher._target_.endswith(_LOCAL_LAUNCHERS)
@@ -43,12 +43,12 @@ def launch_jobs(plan: Plan, folder: Path, reporter: Reporter) -> bool:
     )
     _write_plans(jobs, work)
     name = plan.hydra.hydra.runtime.choices["hydra/launcher"]
-    reporter.note(f"launcher {name}: {len(work)} jobs, with their logs in {workspace}")
+    observer.note(f"launcher {name}: {len(work)} jobs, with their logs in {workspace}")
     started_at = time.time()
-    cause = _launch_all(plan, jobs, reporter)
+    cause = _launch_all(plan, jobs, observer)
     if cause and not any(workspace.glob("*.log")):
         raise BackendError(f"hydra/launcher: {name} started no job. Check hydra.launcher.\n{cause}")
-    reporter.began = True
+    observer.begin(0)
     lost = [index for index in jobs.indices if not jobs.file(index, "done").exists()]
     _record_losses(jobs, lost, work, started_at)
     for index in jobs.indices:
@@ -74,9 +74,9 @@ def _write_plans(jobs: RemoteJobs, work: _Work) -> None:
         write_atomically(jobs.file(index, "plan"), pickle.dumps(each))
 
 
-def _launch_all(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
+def _launch_all(plan: Plan, jobs: RemoteJobs, observer: Observer) -> str | None:
     """joblib drops its whole pool when one process dies, so the jobs that never began are launched again."""
-    while cause := _launch(plan, jobs, reporter):
+    while cause := _launch(plan, jobs, observer):
         unstarted = tuple(index for index in jobs.indices if not jobs.file(index, "log").exists())
         if unstarted in ((), jobs.indices):
             return cause
@@ -84,7 +84,7 @@ def _launch_all(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
     return None
 
 
-def _launch(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
+def _launch(plan: Plan, jobs: RemoteJobs, observer: Observer) -> str | None:
     """What the launcher raised, if anything. Each has its own exceptions for the ways that a job can die."""
     given = plan.hydra.hydra.overrides
     own = [
@@ -99,7 +99,7 @@ def _launch(plan: Plan, jobs: RemoteJobs, reporter: Reporter) -> str | None:
     config = loader.load_configuration("config", [*given.task, *given.hydra, *own], RunMode.MULTIRUN)
     HydraConfig.instance().set_config(config)
     try:
-        with waiting_for_every_job(config.hydra.launcher._target_, reporter.note):
+        with waiting_for_every_job(config.hydra.launcher._target_, observer.note):
             context = HydraContext(loader, Callbacks(config))
             launcher = Plugins.instance().instantiate_launcher(context, jobs, config)
             launcher.launch([list(given.task)] * len(jobs.indices), initial_job_idx=0)

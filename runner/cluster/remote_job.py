@@ -13,11 +13,12 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from runner.cli.terminal.progress import Reporter
 from runner.errors import RunnerError
 from runner.results.folder import write_atomically
 from runner.sweep.engine import Engine
+from runner.sweep.observer import Observer, SweepLog
 from runner.sweep.signals import interruptible
+from runner.sweep.starter import WorkerStarter
 
 _WATCH_S = 0.2
 
@@ -41,17 +42,17 @@ class RemoteJobs:
         if self.runner_pid is not None and not in_runner:
             threading.Thread(target=_exit_after, args=(self.runner_pid,), daemon=True).start()
         job, cases = pickle.loads(self.file(index, "plan").read_bytes())
-        with interruptible(), closing(Reporter(quiet=True)) as reporter:
-            reporter.log_to(self.file(index, "log"))
+        with interruptible(), closing(SweepLog(Observer())) as log:
+            log.open(self.file(index, "log"))
             try:
-                with Engine(reporter) as engine:
-                    engine.inspect([job], cases)
-                    engine.run(self.folder)
+                with WorkerStarter() as starter, Engine([job], starter, log) as engine:
+                    engine.inspect(cases)
+                    engine.run(engine.missing(cases, self.folder), self.folder)
                 write_atomically(self.file(index, "done"), b"")
             except RunnerError as error:
                 write_atomically(self.file(index, "error"), str(error).encode(errors="replace"))
             except KeyboardInterrupt:
-                reporter.note("The job was stopped.")
+                log.note("The job was stopped.")
                 if in_runner:
                     raise
 

@@ -15,9 +15,12 @@ class BadKeyError(Exception):
     """A wrong value at a dotted key. `Origins.blame` adds the file and the line."""
 
     def __init__(self, key: str, problem: str) -> None:
-        super().__init__(f"{key}: {problem}")
+        super().__init__(key, problem)
         self.key = key
         self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.problem}"
 
 
 class at_key:

@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from runner.backends.acl.api import ffi
-from runner.backends.interface import Call, Device, Runtime
+from runner.backends.interface import Call
 from runner.cases.expressions import Scope
 from runner.cases.tensors import Tensor
 from runner.errors import DeviceError
 from runner.impls.binding import bind
 from runner.impls.descriptors import Descriptor, View, confirm_nz_layout, create_all
-from runner.impls.program import Step
+from runner.impls.interface import Placement
+
+if TYPE_CHECKING:
+    from runner.impls.program import Step
 
 _PHASE_TWO = ffi.typeof("aclnnStatus(*)(void*, uint64_t, aclOpExecutor*, aclrtStream)")
-
-
-@dataclass(frozen=True)
-class Site:
-    """Where the calls run."""
-
-    runtime: Runtime
-    device: Device
-    stream: int
-    address: Callable[[Tensor], int]
-    workspace: Callable[[str, int], int]  # allocates a named buffer of that size
-    owner: ExitStack  # unwound once the device is idle
 
 
 class _BoundStep(Protocol):
@@ -41,12 +31,12 @@ class _BoundStep(Protocol):
 
 
 class _FunctionStep:
-    def __init__(self, step: Step, scope: Scope, site: Site) -> None:
-        (symbol,) = step.link(site.runtime)
-        self._arguments = bind(step.callee, scope, site.address)
+    def __init__(self, step: Step, scope: Scope, placement: Placement) -> None:
+        (symbol,) = step.link(placement.runtime)
+        self._arguments = bind(step.callee, scope, placement.address)
         values = self._arguments.values
         if any(isinstance(value, Descriptor) for value in values):
-            values = create_all(values, site.runtime.aclnn(), site.owner)
+            values = create_all(values, placement.runtime.aclnn(), placement.resources)
         self._call = partial(ffi.cast(step.callee.pointer_type, symbol.address), *values)
         self.name = step.name
         self.tensors = self._arguments.tensors
@@ -58,26 +48,25 @@ class _FunctionStep:
 class _AclnnStep:
     """Phase 2 frees its executor, even when it fails, unless the executor was made repeatable."""
 
-    def __init__(self, step: Step, scope: Scope, site: Site) -> None:
-        phase_one, phase_two = step.link(site.runtime)
-        self._site = site
-        self._aclnn = site.runtime.aclnn()
+    def __init__(self, step: Step, scope: Scope, placement: Placement) -> None:
+        phase_one, phase_two = step.link(placement.runtime)
+        self._placement = placement
+        self._aclnn = placement.runtime.aclnn()
         self._phase_one = ffi.cast(step.callee.pointer_type, phase_one.address)
         self._phase_two = ffi.cast(_PHASE_TWO, phase_two.address)
-        self._arguments = bind(step.callee, scope, site.address)
+        self._arguments = bind(step.callee, scope, placement.address)
         self._workspace = (0, 0)
         self._asked = False
         self._repeatable: Call | None = None
-        self._single_use = site.owner.enter_context(ExitStack())
+        self._single_use = placement.resources.enter_context(ExitStack())
         self.name = step.name
         self.tensors = self._arguments.tensors
-        self.phase_one_us = 0.0
+        self.phase1_us = 0.0
         for value in self._arguments.values:
             if isinstance(value, View) and value.tensor.format == "nz" and value.tensor.role != "input":
                 confirm_nz_layout(value, self._aclnn)
 
     def arm(self, fresh: bool) -> Call:
-        """The last launch must have finished. `fresh` runs phase 1 even if it is not needed."""
         if self._repeatable and not fresh:
             return self._repeatable
         self._single_use.close()
@@ -85,7 +74,7 @@ class _AclnnStep:
         # Only the first executor can be repeatable: later ones come from CANN's cache, which refuses.
         first, self._asked = not self._asked, True
         if first and self._aclnn.meta.aclSetAclOpExecutorRepeatable(executor[0]) == 0:
-            self._site.owner.enter_context(self._single_use.pop_all())
+            self._placement.resources.enter_context(self._single_use.pop_all())
             self._repeatable = launch
             return launch
         self._aclnn.take_error_text()
@@ -102,12 +91,12 @@ class _AclnnStep:
         size, executor = ffi.new("uint64_t*"), ffi.new("aclOpExecutor**")
         start = time.perf_counter_ns()
         code = self._phase_one(*values, size, executor)
-        self.phase_one_us = (time.perf_counter_ns() - start) / 1000
+        self.phase1_us = (time.perf_counter_ns() - start) / 1000
         self._aclnn.accept("phase1", f"{self.name}GetWorkspaceSize", code)
         owner.callback(self._destroy, executor)
         if size[0] > self._workspace[1]:
-            self._workspace = self._site.workspace(f"the workspace of {self.name}", size[0]), size[0]
-        workspace, stream = ffi.cast("void*", self._workspace[0]), ffi.cast("void*", self._site.stream)
+            self._workspace = self._placement.workspace(f"the workspace of {self.name}", size[0]), size[0]
+        workspace, stream = ffi.cast("void*", self._workspace[0]), ffi.cast("void*", self._placement.stream)
         return executor, partial(self._phase_two, workspace, size[0], executor[0], stream)
 
     def _destroy(self, executor: Any) -> None:
@@ -117,11 +106,11 @@ class _AclnnStep:
             )
 
 
-class Launcher:
-    def __init__(self, steps: Sequence[Step], scope: Scope, site: Site) -> None:
-        self._device = site.device
+class StepLauncher:
+    def __init__(self, steps: Sequence[Step], scope: Scope, placement: Placement) -> None:
+        self._device = placement.device
         self._steps: list[_BoundStep] = [
-            (_AclnnStep if step.two_phase else _FunctionStep)(step, scope, site) for step in steps
+            (_AclnnStep if step.two_phase else _FunctionStep)(step, scope, placement) for step in steps
         ]
         self._calls: list[Call] = []
 
@@ -130,20 +119,14 @@ class Launcher:
         return [tensor for step in self._steps for tensor in step.tensors]
 
     @property
-    def phase_one_us(self) -> float | None:
+    def phase1_us(self) -> float | None:
         """What the latest phase 1 of each aclnn step took in all; None without such a step."""
-        spans = [step.phase_one_us for step in self._steps if isinstance(step, _AclnnStep)]
+        spans = [step.phase1_us for step in self._steps if isinstance(step, _AclnnStep)]
         return sum(spans) if spans else None
 
     def arm(self, fresh: bool = False) -> list[Call]:
-        """Does all that belongs outside the timed span. The calls are good for one launch."""
         self._calls = [step.arm(fresh) for step in self._steps]
         return self._calls
 
     def error(self, call: Call, code: int) -> DeviceError:
         return self._device.error("launch", self._steps[self._calls.index(call)].name, code)
-
-    def run(self, calls: list[Call]) -> None:
-        for call in calls:
-            if code := call():
-                raise self.error(call, code)

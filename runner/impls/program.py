@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,18 @@ from runner.backends.interface import Install, Runtime
 from runner.backends.library import SharedLibrary, Symbol, load_library
 from runner.bundle import native_dir
 from runner.cases.case import Job
+from runner.cases.expressions import Scope
 from runner.cases.tensors import fill_in
 from runner.config.model import StepSpec, impl_steps, prepare_steps
 from runner.config.origins import BadKeyError, at_key
 from runner.errors import CaseError, SkippedError, UnsupportedError, nearest
-from runner.impls.binding import Callee
+from runner.files import file_sha256
+from runner.impls.binding import Callee, bind
 from runner.impls.headers.declarations import HALVES, Declarations
 from runner.impls.headers.prototype import Prototype, parse_prototype, plain_type
 from runner.impls.headers.search import find_header, nearest_op, read_header
+from runner.impls.interface import Placement
+from runner.impls.launcher import StepLauncher
 from runner.impls.signature import function_type, launcher_type
 from runner.impls.symbols import find_launcher
 
@@ -119,6 +124,8 @@ class Step:
 
 
 class Program:
+    """The Impl made of C calls: launchers, the runtime's functions and aclnn ops."""
+
     def __init__(self, job: Job, impl: str, names: Mapping[str, Any], install: Install) -> None:
         self._job = job
         self._impl = impl
@@ -130,6 +137,27 @@ class Program:
         self.prepare = [
             Step(self, self.key + key, step, names) for key, step in prepare_steps(self.spec).items()
         ]
+
+    def fingerprint(self, scope: Scope, runtime: Runtime | None) -> list[str]:
+        steps = (*self.prepare, *self.steps)
+        for step in steps:
+            with suppress(CaseError):
+                bind(step.callee, scope, lambda tensor: 0)
+        if self.library_path is not None:
+            return [*self.header_texts, file_sha256(self.library_path)]
+        return [*self.header_texts, *(step.link(runtime)[0].library.sha256 for step in steps if runtime)]
+
+    def load(self, runtime: Runtime) -> SharedLibrary:
+        return [step.link(runtime) for step in (*self.prepare, *self.steps)][-1][0].library
+
+    def host_functions(self) -> HostFunctions:
+        return HostFunctions(self)
+
+    def bind(self, scope: Scope, placement: Placement) -> StepLauncher:
+        return StepLauncher(self.steps, scope, placement)
+
+    def bind_preparation(self, scope: Scope, placement: Placement) -> StepLauncher | None:
+        return StepLauncher(self.prepare, scope, placement) if self.prepare else None
 
     @cached_property
     def header_texts(self) -> tuple[str, ...]:

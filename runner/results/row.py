@@ -1,27 +1,34 @@
-"""One row of results, and the statuses that it can have. docs/results.md defines each column."""
+"""One row of results. Each column is declared here and nowhere else; docs/results.md defines them.
+
+A figure that was not measured is None.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
+
+SCHEMA_VERSION = 1  # rises when a column changes its type or its meaning, and not for a new column
 
 Status = Literal["pass", "fail", "unchecked", "unsupported", "error", "crash", "timeout", "skipped"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 ACCEPTED_BY_DEFAULT: tuple[Status, ...] = ("pass", "unchecked", "skipped")
+PARAM_PREFIX = "param_"
+Timestamp = Annotated[float, "seconds since the epoch, stored as a UTC timestamp"]
+Slot = tuple[str, int]  # case_id and variant. A sweep keeps one row for each: the one that started last
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
-    """A figure that was not measured is None. `schema_version`, `passed` and `speedup` are derived."""
-
-    # case
+class CaseColumns:
+    schema_version: int = SCHEMA_VERSION
     sweep_id: str
     case_id: str
     variant: int = 0  # tells apart the rows of one case that a multirun runs under several settings
     job: int = 0  # which document of the saved config.yaml
     position: int = 0  # the place of the case in the plan; rows are sorted by it
     problem_id: str  # hashes op, dtype and the op's parameters: equal where only the impl differs
+    conditions_id: str | None = None  # hashes how the case was timed; a baseline must share it
     fingerprint: str | None = None  # hashes config, library and golden; resume reruns what differs
     experiment: str | None = None
     tag: str | None = None
@@ -31,8 +38,11 @@ class Row:
     seed: int = 0
     params: Mapping[str, Any] = field(default_factory=dict)  # stored as one param_<name> column each
 
-    # verdict
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
     status: Status
+    passed: bool = field(init=False)
     accepted: bool  # whether the status is in the job's `accept`
     reason: str | None = None
     stage: str | None = None  # where an error, a refusal, a crash or a timeout happened
@@ -41,7 +51,12 @@ class Row:
     warnings: tuple[str, ...] = ()
     repro: str | None = None
 
-    # accuracy
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passed", self.status == "pass")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accuracy:
     golden: str | None = None
     rule: str | None = None
     mismatches: int | None = None
@@ -53,7 +68,9 @@ class Row:
     worst_output: str | None = None
     worst_index: tuple[int, ...] | None = None
 
-    # time
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
     timer: str | None = None
     cache: str | None = None
     statistic: str | None = None
@@ -82,8 +99,11 @@ class Row:
     pct_peak_gbps: float | None = None
     pct_peak_tflops: float | None = None
     baseline: str | None = None  # the impl that `speedup` is against
+    speedup: float | None = None  # worked out when a sweep's rows are read together
 
-    # origin
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
     backend: str | None = None
     device: str | None = None
     device_id: int | None = None
@@ -92,10 +112,14 @@ class Row:
     library: str | None = None
     library_sha256: str | None = None
     host: str | None = None
-    started_at: float  # seconds since the epoch; stored as a UTC timestamp
+    started_at: Timestamp
     runner_version: str
 
+
+@dataclass(frozen=True, kw_only=True)
+class Row(Origin, Timing, Accuracy, Verdict, CaseColumns):
+    """The columns of the last base come first."""
+
     @property
-    def slot(self) -> tuple[str, int]:
-        """A sweep keeps one row per slot: the one that started last."""
+    def slot(self) -> Slot:
         return self.case_id, self.variant

@@ -1,68 +1,38 @@
-"""The Arrow schema of results.parquet, and the types of its parameter columns."""
+"""The Arrow schema of results.parquet, derived from the row, and the types of its parameter columns."""
 
 from __future__ import annotations
 
 import json
 import math
 from collections.abc import Sequence
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 
-SCHEMA_VERSION = 1
+from runner.results.row import CaseColumns, Row, Timestamp
+
 _JSON_MARK = {b"encoding": b"json"}
-
 _TEXT, _INT, _FLOAT, _BOOL = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+_ARROW_TYPES = {str: _TEXT, int: _INT, float: _FLOAT, bool: _BOOL, Timestamp: pa.timestamp("us", tz="UTC")}
 
 
-def _fields(arrow_type: pa.DataType, names: str) -> list[pa.Field]:
-    return [pa.field(name, arrow_type) for name in names.split()]
+def _arrow_type(hint: Any) -> pa.DataType:
+    kind, parts = get_origin(hint), get_args(hint)
+    if kind is UnionType:
+        return _arrow_type(next(part for part in parts if part is not NoneType))
+    if kind is tuple:
+        return pa.list_(_arrow_type(parts[0]))
+    return _TEXT if kind is Literal else _ARROW_TYPES[hint]
 
 
-# The parameter columns follow these.
-CASE_FIELDS = [
-    *_fields(_INT, "schema_version"),
-    *_fields(_TEXT, "sweep_id case_id"),
-    *_fields(_INT, "variant job position"),
-    *_fields(_TEXT, "problem_id fingerprint experiment tag op impl dtype"),
-    *_fields(_INT, "seed"),
-]
-SCHEMA = pa.schema(
-    [
-        *CASE_FIELDS,
-        # verdict
-        *_fields(_TEXT, "status"),
-        *_fields(_BOOL, "passed accepted"),
-        *_fields(_TEXT, "reason stage message"),
-        *_fields(_INT, "error_code"),
-        *_fields(pa.list_(_TEXT), "warnings"),
-        *_fields(_TEXT, "repro"),
-        # accuracy
-        *_fields(_TEXT, "golden rule"),
-        *_fields(_INT, "mismatches"),
-        *_fields(_FLOAT, "max_abs_err max_rel_err mean_rel_err rmse tolerance_used"),
-        *_fields(_TEXT, "worst_output"),
-        *_fields(pa.list_(_INT), "worst_index"),
-        # time
-        *_fields(_TEXT, "timer cache statistic"),
-        *_fields(_INT, "warmup repeat rounds"),
-        *_fields(_FLOAT, "time_us mean_us std_us min_us median_us max_us"),
-        *_fields(pa.list_(_FLOAT), "samples_us rounds_us"),
-        *_fields(_FLOAT, "noise"),
-        *_fields(_TEXT, "stop_reason"),
-        *_fields(_FLOAT, "phase1_us launch_us"),
-        *_fields(_INT, "bytes"),
-        *_fields(_FLOAT, "gbps bus_gbps flops tflops peak_gbps peak_tflops pct_peak_gbps pct_peak_tflops"),
-        *_fields(_TEXT, "baseline"),
-        *_fields(_FLOAT, "speedup"),
-        # origin
-        *_fields(_TEXT, "backend device"),
-        *_fields(_INT, "device_id ranks"),
-        *_fields(_TEXT, "runtime_version library library_sha256 host"),
-        *_fields(pa.timestamp("us", tz="UTC"), "started_at"),
-        *_fields(_TEXT, "runner_version"),
-    ]
-)
+def _fields(columns: type) -> list[pa.Field]:
+    hints = get_type_hints(columns, include_extras=True)
+    return [pa.field(name, _arrow_type(hint)) for name, hint in hints.items() if name != "params"]
+
+
+CASE_FIELDS = _fields(CaseColumns)  # the parameter columns follow these
+SCHEMA = pa.schema(_fields(Row))
 
 
 def encode_column(name: str, values: Sequence[Any]) -> tuple[pa.Field, pa.Array]:

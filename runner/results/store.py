@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING
 from runner.errors import StoreError
 from runner.results.folder import PARTS, RESULTS, is_sweep, list_parts, write_atomically
 from runner.results.journal import claim_finished, read_part
+from runner.results.row import SCHEMA_VERSION, Slot
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
-
-Slot = tuple[str, int]
 
 
 def stored_fingerprints(folder: Path) -> dict[Slot, str | None]:
@@ -92,8 +91,6 @@ def _gather(folder: Path, parts: Sequence[Path]) -> pa.Table:
 
 
 def _refuse_later_schema(table: pa.Table, folder: Path) -> None:
-    from runner.results.schema import SCHEMA_VERSION
-
     version = max(table["schema_version"].drop_null().unique().to_pylist(), default=SCHEMA_VERSION)
     if version > SCHEMA_VERSION:
         raise StoreError(

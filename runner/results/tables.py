@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from runner.analysis.records import PARAM_PREFIX
 from runner.errors import StoreError
 from runner.results.folder import RESULTS
 from runner.results.journal import Entry, read_part
-from runner.results.schema import (
-    CASE_FIELDS,
-    SCHEMA,
-    SCHEMA_VERSION,
-    decode_column,
-    encode_column,
-    holds_json,
-)
+from runner.results.row import PARAM_PREFIX
+from runner.results.schema import CASE_FIELDS, SCHEMA, decode_column, encode_column, holds_json
 
 _BATCH_ROWS = 256  # Python rows take about ten times the memory of Arrow's, so few are held at once
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
@@ -101,8 +95,8 @@ def to_parquet(frame: pd.DataFrame, schema: pa.Schema) -> bytes:
 
 def _from_entries(entries: Sequence[Entry]) -> pa.Table:
     for entry in entries:
-        entry["schema_version"] = SCHEMA_VERSION
-        entry["passed"] = entry.get("status") == "pass"
+        entry.setdefault("schema_version", 1)  # the first release left these two out of its parts
+        entry.setdefault("passed", entry.get("status") == "pass")
         entry["started_at"] = round(entry["started_at"] * 1e6)
     columns = [(field, _array([entry.get(field.name) for entry in entries], field.type)) for field in SCHEMA]
     params = [entry.get("params", {}) for entry in entries]
@@ -150,16 +144,23 @@ def _table_of(columns: Sequence[tuple[pa.Field, pa.Array]]) -> pa.Table:
 
 
 def _speedups(table: pa.Table) -> pa.Array:
+    """Against the fastest baseline under the same conditions; where there is one, of the same variant."""
     if table["baseline"].null_count == table.num_rows:
         return pa.nulls(table.num_rows, pa.float64())
-    shared = [table[name].to_pylist() for name in ("problem_id", "variant", "backend", "device")]
-    impls, baselines, times = (table[name].to_pylist() for name in ("impl", "baseline", "time_us"))
+    shared = ("problem_id", "conditions_id", "backend", "device")
+    rows = table.select([*shared, "variant", "impl", "baseline", "time_us"]).to_pylist()
+
+    def keys(row: dict[str, Any], impl: str) -> list[tuple[Any, ...]]:
+        key = (impl, *(row[name] for name in shared))
+        return [(*key, row["variant"]), key] if row["conditions_id"] else [(*key, row["variant"])]
+
     fastest: dict[tuple[Any, ...], float] = {}
-    for key, time_us in zip(zip(impls, *shared, strict=True), times, strict=True):
-        if time_us and time_us > 0:
-            fastest[key] = min(time_us, fastest.get(key, time_us))
-    speedups = [
-        fastest[key] / time_us if time_us and key in fastest else None
-        for key, time_us in zip(zip(baselines, *shared, strict=True), times, strict=True)
-    ]
-    return pa.array(speedups, pa.float64())
+    for row in rows:
+        for key in keys(row, row["impl"]) if row["time_us"] else ():
+            fastest[key] = min(row["time_us"], fastest.get(key, math.inf))
+
+    def speedup(row: dict[str, Any]) -> float | None:
+        found = [fastest[key] for key in keys(row, row["baseline"]) if key in fastest]
+        return found[0] / row["time_us"] if found and row["time_us"] else None
+
+    return pa.array(list(map(speedup, rows)), pa.float64())

@@ -11,14 +11,14 @@ _TAIL_LINES = 12  # enough for an assertion's text or the end of a traceback
 _SENT_BY_OTHERS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")
 
 
-def describe_loss(stage: str, code: int | None, timeout_s: float | None, output: bytes) -> Outcome:
+def crash_outcome(stage: str, code: int, timeout_s: float | None, output: bytes) -> Outcome:
     """`code` is the process's return code. `timeout_s` is None unless the runner killed it."""
     lines = output.decode(errors="replace").splitlines()[-_TAIL_LINES:]
     tail = "\n  ".join([" Its last output:", *lines]) if lines else ""
     if timeout_s is not None:
         message = f"No end to the stage '{stage}' after {timeout_s:g} s. If it is just slow, raise timeout_s."
         return Outcome("timeout", stage=stage, message=message + tail, faulted=True)
-    reason = "exit" if code is None or code >= 0 else _signal_name(-code)
+    reason = "exit" if code >= 0 else _signal_name(-code)
     how = f"exited with code {code}" if reason == "exit" else f"was killed by {reason}"
     message = f"The worker {how} in the stage '{stage}'.{tail}"
     return Outcome("crash", reason, stage, message, code, faulted=True, provisional=reason in _SENT_BY_OTHERS)

@@ -1,36 +1,42 @@
-"""Inspects every case of a plan, then runs those that its folder still lacks."""
+"""Inspects cases on the devices that their jobs ask for, runs them, and stores their rows."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from runner.backends.discovery import discover
-from runner.backends.interface import Install
+from runner.backends.interface import DeviceInfo
 from runner.cases.case import Case, Job
 from runner.config.model import Settings
 from runner.errors import ConfigError
 from runner.results.journal import Journal
+from runner.results.row import Row, Slot
 from runner.results.store import stored_fingerprints
-from runner.sweep.device_worker import Lane, Observer
-from runner.sweep.pool import Crew
-from runner.sweep.process import LocalWorker, ProcessWorker, Worker, drive
+from runner.sweep.device import DeviceWorkers, InProcess
+from runner.sweep.fingerprints import LoadedVersions
+from runner.sweep.inspection import InspectedCase, inspect
+from runner.sweep.isolated import IsolatedWorkers
+from runner.sweep.observer import Observer
+from runner.sweep.pins import PinnedBuilds
+from runner.sweep.pool import Attempt, DevicePool
 from runner.sweep.rows import build_row
-from runner.sweep.schedule import Attempt, Schedule
+from runner.sweep.starter import WorkerStarter
+from runner.sweep.tasks import run_task
 
 
 class Engine:
-    """A context manager: no worker outlives it."""
-
-    def __init__(self, observer: Observer) -> None:
+    def __init__(self, jobs: Sequence[Job], starter: WorkerStarter, observer: Observer) -> None:
+        self._jobs = {job.number: job for job in jobs}
+        self._starter = starter
         self._observer = observer
-        self._spare: ProcessWorker | None = None
-        self._crews: dict[tuple[object, ...], Crew] = {}
-        self._jobs: dict[int, Job] = {}
-        self._cases: Sequence[Case] = ()
-        self._fingerprints: dict[tuple[str, int], str] = {}
+        self._pools: dict[tuple[object, ...], DevicePool] = {}
+        self._inspected: dict[Slot, InspectedCase] = {}
+        self._loaded = LoadedVersions()
+        self._pins = PinnedBuilds()
 
     def __enter__(self) -> Engine:
         return self
@@ -38,93 +44,111 @@ class Engine:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self.close(gently=error_type is None)
 
-    def close(self, gently: bool) -> None:
-        for crew in self._crews.values():
-            crew.close(gently)
-        self._discard_spare()
-
-    def start_early(self) -> None:
-        """Lets a worker import its modules while the config is still being composed."""
-        self._spare = ProcessWorker()
-
-    def _discard_spare(self) -> None:
-        if self._spare is not None:
-            self._spare.close(gently=False)
-        self._spare = None
-
-    def _spawn(self, install: Install) -> Worker:
-        environment = dict(install.environment)
-        if "LD_LIBRARY_PATH" in environment:  # the loader reads it only when a process starts
-            self._discard_spare()
-        spare, self._spare = self._spare, None
-        return spare or ProcessWorker(environment)
-
-    def inspect(self, jobs: Sequence[Job], cases: Sequence[Case]) -> None:
+    def inspect(self, cases: Sequence[Case]) -> None:
         """Opens the devices, and raises whatever is wrong with the backend or any case's config."""
-        self._jobs, self._cases = {job.number: job for job in jobs}, cases
-        for job, own in self._by_job(cases):
-            (fingerprints,) = drive([self._crew(job).lanes[0].inspect(job, own)])
-            self._fingerprints.update(zip((case.slot for case in own), fingerprints, strict=True))
+        new = [
+            case for case in cases if (known := self._inspected.get(case.slot)) is None or known.case != case
+        ]
+        for job, own in self._by_job(new):
+            inspected = run_task(inspect(self._pool(job).working()[0], job, own))
+            self._inspected.update((each.case.slot, each) for each in inspected)
 
-    def inspect_without_devices(self, jobs: Sequence[Job], cases: Sequence[Case]) -> None:
+    def inspect_without_devices(self, cases: Sequence[Case]) -> None:
         """For a machine that only submits jobs."""
-        self._jobs = {job.number: job for job in jobs}
-        lane = Lane(discover("host"), None, self._spawn, self._observer)
+        workers = IsolatedWorkers(
+            discover("host"), None, self._loaded, self._observer, self._starter, self._pins, {}
+        )
         try:
             for job, own in self._by_job(cases):
-                drive([lane.inspect(job, own)])
+                run_task(inspect(workers, job, own))
         finally:
-            lane.close(gently=False)
+            workers.close(gently=False)
 
     def _by_job(self, cases: Sequence[Case]) -> list[tuple[Job, list[Case]]]:
         return [
             (self._jobs[number], list(own)) for number, own in itertools.groupby(cases, lambda case: case.job)
         ]
 
-    def _crew(self, job: Job) -> Crew:
+    def _pool(self, job: Job) -> DevicePool:
         settings = job.settings
-        key = (settings.backend, settings.devices, settings.isolate)
+        key = (settings.backend, settings.devices, settings.isolate, job.environment)
         if not settings.isolate:
             _require_one_device(settings)
-            self._discard_spare()
-        if key not in self._crews:
+        if key not in self._pools:
             install = discover(settings.backend)
-            spawn = self._spawn if settings.isolate else lambda install: LocalWorker()
-            crew = self._crews[key] = Crew(install, spawn, self._observer)
-            crew.open(settings.devices, spread=settings.isolate)
-            info = crew.lanes[0].info
-            assert info is not None
-            meaning = "; figures are this CPU's" if info.name.startswith("host:") else ""
+
+            def new_device(device_id: int) -> DeviceWorkers:
+                shared = (install, device_id, self._loaded, self._observer)
+                return (
+                    IsolatedWorkers(*shared, self._starter, self._pins, dict(job.environment))
+                    if settings.isolate
+                    else InProcess(*shared)
+                )
+
+            pool = self._pools[key] = DevicePool(new_device, self._observer)
+            info = pool.open(settings.devices, spread=settings.isolate)
+            meaning = "; figures are this CPU's" if info.is_host else ""
             self._observer.note(f"backend {install.backend} ({install.reason}): {info.name}{meaning}")
             for note in install.notes:
                 self._observer.note(note)
-        return self._crews[key]
+        return self._pools[key]
 
-    def run(self, folder: Path) -> None:
+    def missing(self, cases: Sequence[Case], folder: Path) -> list[Case]:
+        """Those of the inspected cases that have no row in the folder that still stands."""
         stored = stored_fingerprints(folder)
-        missing = [case for case in self._cases if stored.get(case.slot) not in self._current(case)]
-        if stored and len(missing) < len(self._cases):
-            self._observer.note(
-                f"{len(self._cases) - len(missing)} of {len(self._cases)} cases are already done"
-            )
-        self._observer.begin(len(missing))
+        missing = [case for case in cases if not self._stands(case, stored.get(case.slot), folder)]
+        if len(missing) < len(cases):
+            self._observer.note(f"{len(cases) - len(missing)} of {len(cases)} cases are already done")
+        return missing
+
+    def _stands(self, case: Case, fingerprint: str | None, folder: Path) -> bool:
+        inspected = self._inspected[case.slot]
+        named, _, loaded = (fingerprint or "").rpartition("-")
+        current = named in (_named_part(inspected, timed_out) for timed_out in (False, True))
+        return current and self._loaded.match(folder, loaded, inspected.keys)
+
+    def run(
+        self, cases: Sequence[Case], folder: Path, on_row: Callable[[Row], None] = lambda row: None
+    ) -> None:
+        """Runs inspected cases."""
+        by_pool = defaultdict(list)
+        for case in cases:
+            by_pool[self._pool(self._jobs[case.job])].append(self._inspected[case.slot])
+        self._observer.begin(len(cases))
         with Journal(folder) as journal:
-            record = partial(self._record, folder.absolute(), journal)
-            for crew, cases in itertools.groupby(missing, lambda case: self._crew(self._jobs[case.job])):
-                Schedule(crew, self._jobs, folder.absolute(), record).run(list(cases))
+            record = partial(self._record, folder.absolute(), journal, on_row)
+            for pool, own in by_pool.items():
+                pool.run(own, folder.absolute(), record)
 
-    def _record(self, folder: Path, journal: Journal, attempt: Attempt, lane: Lane) -> None:
-        case, last = attempt.case, attempt.outcomes[-1]
-        job = self._jobs[case.job]
-        fingerprint = None if last.provisional else self._current(case)[last.status == "timeout"]
-        row = build_row(folder, job, case, attempt.outcomes, attempt.started_at, lane.info, fingerprint)
+    def _record(
+        self,
+        folder: Path,
+        journal: Journal,
+        on_row: Callable[[Row], None],
+        attempt: Attempt,
+        device: DeviceInfo | None,
+    ) -> None:
+        inspected, last = self._inspected[attempt.case.slot], attempt.outcomes[-1]
+        fingerprint = None
+        if not last.provisional:
+            named = _named_part(inspected, timed_out=last.status == "timeout")
+            fingerprint = f"{named}-{self._loaded.save(folder, inspected.keys)}"
+        row = build_row(
+            folder, inspected.job, attempt.case, attempt.outcomes, attempt.started_at, device, fingerprint
+        )
         journal.append(row)
-        self._observer.finished(case, row)
+        on_row(row)
+        self._observer.finished(attempt.case, row)
 
-    def _current(self, case: Case) -> tuple[str, str]:
-        """The fingerprint of an ordinary row, and that of a timeout, which another timeout_s outdates."""
-        fingerprint = self._fingerprints[case.slot]
-        return fingerprint, f"{fingerprint}-{self._jobs[case.job].settings.timeout_s:g}"
+    def close(self, gently: bool) -> None:
+        while self._pools:
+            self._pools.popitem()[1].close(gently)
+        self._pins.close()
+
+
+def _named_part(inspected: InspectedCase, timed_out: bool) -> str:
+    """Another timeout_s outdates a timeout."""
+    return f"{inspected.hash}-{inspected.job.settings.timeout_s:g}" if timed_out else inspected.hash
 
 
 def _require_one_device(settings: Settings) -> None:

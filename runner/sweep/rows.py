@@ -7,14 +7,16 @@ import shlex
 import socket
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean, median, pstdev
 from typing import Any
 
 from runner import __version__
 from runner.backends.interface import DeviceInfo
 from runner.cases.case import Case, Job
+from runner.cases.sharing import conditions_id
 from runner.config.model import TimingSpec
 from runner.results.row import Row
-from runner.timing.statistics import NOISY, STATISTICS, Measurement, deviation, mean, median, noise
+from runner.timing.statistics import NOISY, STATISTICS, Measurement, noise
 from runner.worker.outcome import Outcome, Workload
 
 
@@ -41,6 +43,7 @@ def build_row(
         job=job.number,
         position=case.position,
         problem_id=case.problem_id,
+        conditions_id=conditions_id(job),
         fingerprint=fingerprint,
         experiment=settings.experiment,
         tag=settings.tag,
@@ -102,8 +105,8 @@ def _timing(rounds: Sequence[Measurement], spec: TimingSpec, work: Workload) -> 
         "repeat": len(samples),
         "rounds": len(rounds),
         "time_us": time_us,
-        "mean_us": mean(samples),
-        "std_us": deviation(samples),
+        "mean_us": fmean(samples),
+        "std_us": pstdev(samples),
         "min_us": min(samples),
         "median_us": median(samples),
         "max_us": max(samples),

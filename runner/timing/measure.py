@@ -4,31 +4,23 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from statistics import median
 
 from runner.config.model import TimingSpec
 from runner.timing.span import Sample
-from runner.timing.statistics import Measurement, median
+from runner.timing.statistics import Measurement
 from runner.timing.stopping import Count, Settled, Stable, StoppingRule
-from runner.timing.timers import EventTimer, Probe, Subject, Timer, WallTimer
+from runner.timing.timers import EventTimer, ProbeTimer, TimedLaunch, Timer, WallTimer
 
-T = TypeVar("T")
+MakeTimer = Callable[[TimedLaunch], Timer]
 
 # Work left after the stream has drained counts from here; less is the scatter of two idle syncs.
 _OFF_STREAM_US = 10.0
 _OFF_STREAM_SHARE = 0.02
 _QUIET_PROBES, _VOTING_PROBES = 2, 5
-# The delay covers twice the launch call, and queueing the events and the set-up. A launcher that syncs
-# inside the call lasts as long as its kernel, hence the limit.
-_LEAD_BASE_US = 100.0
-_LEAD_LIMIT_US = 1000.0
 _WARMUP_SHARE = 0.25  # of timing.max_time_s
-
-
-class EachRank(Protocol):
-    def __call__(self, work: Callable[[int], T]) -> list[T]: ...
 
 
 @dataclass(frozen=True)
@@ -38,71 +30,61 @@ class _Behaviour:
     phase1_us: float | None
 
 
-def measure(subjects: Sequence[Subject], each: EachRank, spec: TimingSpec) -> Measurement:
-    """A collective takes as long as its slowest rank."""
-    behaviour = _observe(subjects, each)
-    timers = each(lambda rank: _timer(subjects[rank], spec, behaviour))
-
-    def sample() -> Sample:
-        return max(each(lambda rank: timers[rank].sample()))
-
+def measure(attach: Callable[[MakeTimer], Timer], spec: TimingSpec) -> Measurement:
+    """`attach` puts a kind of timer on the case's launch."""
+    behaviour = _observe(attach(ProbeTimer))
+    timer = attach(lambda launch: _timer(launch, spec, behaviour))
+    warm_up = Settled(spec.max_time_s * _WARMUP_SHARE) if spec.warmup == "auto" else Count(spec.warmup)
+    repeat = Stable(spec.max_time_s) if spec.repeat == "auto" else Count(spec.repeat)
     collecting = gc.isenabled()
     gc.disable()
     try:
-        warm_up = Settled(spec.max_time_s * _WARMUP_SHARE) if spec.warmup == "auto" else Count(spec.warmup)
-        warmups, _ = collect(sample, warm_up)
-        samples, reason = collect(
-            sample, Stable(spec.max_time_s) if spec.repeat == "auto" else Count(spec.repeat)
-        )
+        warmups, _ = collect(timer, warm_up)
+        samples, reason = collect(timer, repeat)
     finally:
         if collecting:
             gc.enable()
-    each(lambda rank: subjects[rank].instruments.device.synchronize())
     return Measurement(
         timer="wall" if behaviour.off_stream else spec.timer,
         warmup=len(warmups),
         samples_us=tuple(each.time_us for each in samples),
         stop_reason=reason,
-        launch_us=median([each.launch_us for each in samples]),
+        launch_us=median(each.launch_us for each in samples),
         phase1_us=behaviour.phase1_us,
         off_stream=behaviour.off_stream,
     )
 
 
 def collect(
-    sample: Callable[[], Sample], rule: StoppingRule, clock: Callable[[], float] = time.perf_counter
+    timer: Timer, rule: StoppingRule, clock: Callable[[], float] = time.perf_counter
 ) -> tuple[list[Sample], str]:
     samples: list[Sample] = []
     times: list[float] = []
     start = clock()
     while (reason := rule.reason(times, clock() - start)) is None:
-        samples.append(sample())
-        times.append(samples[-1].time_us)
+        batch = timer.take(rule.most - len(samples))
+        samples += batch
+        times += (each.time_us for each in batch)
     return samples, reason
 
 
-def _timer(subject: Subject, spec: TimingSpec, behaviour: _Behaviour) -> Timer:
+def _timer(launch: TimedLaunch, spec: TimingSpec, behaviour: _Behaviour) -> Timer:
     cold = spec.cache == "cold"
     if behaviour.off_stream or spec.timer == "wall":
-        return WallTimer(subject, cold, whole_device=behaviour.off_stream)
-    # On the host a timing event waits for the stream, so there is nothing to run ahead of.
-    lead_us = min(_LEAD_BASE_US + 2 * behaviour.launch_us, _LEAD_LIMIT_US)
-    return EventTimer(subject, cold, 0 if subject.instruments.device.info.is_host else lead_us)
+        return WallTimer(launch, cold, whole_device=behaviour.off_stream)
+    return EventTimer(launch, cold, behaviour.launch_us)
 
 
-def _observe(subjects: Sequence[Subject], each: EachRank) -> _Behaviour:
+def _observe(probe: Timer) -> _Behaviour:
     """A disturbance can look like work on another stream, so any suspicion goes to a vote."""
-    probes = each(lambda rank: Probe(subjects[rank]))
     samples: list[Sample] = []
-    phases: list[float | None] = []
     suspicions = 0
     while len(samples) < (_VOTING_PROBES if suspicions else _QUIET_PROBES):
-        sample = max(each(lambda rank: probes[rank].sample()), key=lambda one: one.after_us)
+        (sample,) = probe.take(1)
         suspicions += sample.after_us > max(_OFF_STREAM_US, _OFF_STREAM_SHARE * sample.time_us)
         samples.append(sample)
-        phases.append(subjects[0].launcher.phase_one_us)
     return _Behaviour(
         off_stream=2 * suspicions > len(samples),
         launch_us=min(sample.launch_us for sample in samples),
-        phase1_us=min((phase for phase in phases if phase is not None), default=None),
+        phase1_us=min((each.phase1_us for each in samples if each.phase1_us is not None), default=None),
     )

@@ -42,6 +42,7 @@ class Sample(NamedTuple):
     time_us: float
     launch_us: float  # spent inside the launch calls
     after_us: float = 0.0  # spent in the hook after the span
+    phase1_us: float | None = None
 
 
 class CallFailedError(Exception):

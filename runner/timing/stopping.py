@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Protocol
 
-from runner.timing.statistics import median, median_error
+from runner.timing.statistics import median_error
 
 
 class StoppingRule(Protocol):
+    @property
+    def most(self) -> int:
+        """It stops at this many samples at the latest."""
+
     def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
         """Why to stop now, or None to go on."""
 
 
 @dataclass(frozen=True)
 class Count:
-    count: int
+    most: int
 
     def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
-        return "count" if len(samples) >= self.count else None
+        return "count" if len(samples) >= self.most else None
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Settled:
     least_s: float = 0.05  # clocks and thread pools take tens of milliseconds to wake
     window: int = 3
     drift: float = 0.02
+    most: int = sys.maxsize
 
     def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
         if samples and elapsed_s >= self.cap_s:
@@ -40,7 +47,7 @@ class Settled:
         return "stable" if median(latest) >= (1 - self.drift) * median(earlier) else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Stable:
     """Ends sampling once the median is known well enough."""
 
@@ -50,14 +57,15 @@ class Stable:
     least_s: float = 0.05  # ten quick samples in a row can all sit in one disturbance
     least_at_cap: int = 3
     most: int = 5000  # every sample is stored
+    _next_look: int = 0
 
     def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
         count = len(samples)
         at_cap = count >= self.most or (elapsed_s >= self.cap_s and count >= self.least_at_cap)
-        # Sorting after every sample would take longer than a quick kernel does.
-        due = at_cap or (elapsed_s >= self.least_s and count % (1 << max(count.bit_length() - 5, 0)) == 0)
-        if due and count >= self.least and median_error(samples) <= self.error:
-            return "stable"
+        if count >= self.least and (at_cap or (elapsed_s >= self.least_s and count >= self._next_look)):
+            self._next_look = count + count // 16  # sorting after every sample would outlast a quick kernel
+            if median_error(samples) <= self.error:
+                return "stable"
         if at_cap:
             return "sample_cap" if count >= self.most else "time_cap"
         return None

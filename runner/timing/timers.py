@@ -1,99 +1,100 @@
-"""Takes one sample. Both timers keep one order: restore, evict, start, launch, stop."""
+"""Takes samples. Every timer keeps one order: restore, evict, start, launch, stop."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
-from runner.backends.interface import Call, Communicator
-from runner.impls.launcher import Launcher
-from runner.timing.instruments import Instruments
+from runner.backends.context import DeviceContext
+from runner.backends.interface import Call
+from runner.impls.interface import Launcher
 from runner.timing.span import CallFailedError, Sample, Span
+
+# The delay covers twice the launch call, and queueing the events and the set-up. A launcher that syncs
+# inside the call lasts as long as its kernel, hence the limit.
+_LEAD_BASE_US = 100.0
+_LEAD_LIMIT_US = 1000.0
+
+
+class Timer(Protocol):
+    def take(self, most: int) -> Sequence[Sample]:
+        """From 1 to `most` samples, as suits the timer. The stream is idle before and after."""
 
 
 @dataclass(frozen=True)
-class Subject:
+class TimedLaunch:
     """What is timed on one device."""
 
-    instruments: Instruments
+    context: DeviceContext
     stream: int
     launcher: Launcher
     queue_restore: Callable[[], None]
-    communicator: Communicator | None = None
 
+    def queue_set_up(self, cold: bool) -> None:
+        self.queue_restore()
+        if cold:
+            self.context.queue_eviction(self.stream)
+        if self.context.communicator is not None:  # so that no rank's time includes waiting for another
+            self.context.communicator.queue_barrier(self.stream)
 
-class Timer(ABC):
-    def __init__(self, subject: Subject, cold: bool, span: Span) -> None:
-        self._subject = subject
-        self._device = subject.instruments.device
-        self._cold = cold
-        self._span = span
-
-    @abstractmethod
-    def sample(self) -> Sample:
-        """The stream is idle before and after."""
-
-    def _queue_set_up(self) -> None:
-        subject = self._subject
-        subject.queue_restore()
-        if self._cold:
-            subject.instruments.queue_eviction(subject.stream)
-        if subject.communicator is not None:  # so that no rank's time includes waiting for another to start
-            subject.communicator.queue_barrier(subject.stream)
-
-    def _run(self, calls: list[Call]) -> Sample:
+    def run(self, span: Span, calls: list[Call]) -> Sample:
         try:
-            return self._span.run(calls)
+            return span.run(calls)
         except CallFailedError as failure:
             if failure.call in calls:
-                raise self._subject.launcher.error(failure.call, failure.code) from None
-            raise self._device.error("sync", "Timing the launch", failure.code) from None
+                raise self.launcher.error(failure.call, failure.code) from None
+            raise self.context.device.error("sync", "Timing the launch", failure.code) from None
 
 
-class WallTimer(Timer):
+class WallTimer:
     """The host's clock round the launch and the wait for its stream, or for the whole device."""
 
-    def __init__(self, subject: Subject, cold: bool, whole_device: bool = False) -> None:
-        wait = subject.instruments.device.waiter(None if whole_device else subject.stream)
-        super().__init__(subject, cold, Span(wait, wait))
+    def __init__(self, launch: TimedLaunch, cold: bool, whole_device: bool = False) -> None:
+        wait = launch.context.device.waiter(None if whole_device else launch.stream)
+        self._launch = launch
+        self._cold = cold
+        self._span = Span(wait, wait)
 
-    def sample(self) -> Sample:
-        calls = self._subject.launcher.arm()
-        self._queue_set_up()
-        return self._run(calls)
+    def take(self, most: int) -> list[Sample]:
+        calls = self._launch.launcher.arm()
+        self._launch.queue_set_up(self._cold)
+        return [self._launch.run(self._span, calls)]
 
 
-class Probe(Timer):
+class ProbeTimer:
     """Its `after_us` is how long the device stays busy once the launch stream has drained."""
 
-    def __init__(self, subject: Subject) -> None:
-        waiter = subject.instruments.device.waiter
-        wait = waiter(subject.stream)
-        super().__init__(subject, cold=False, span=Span(wait, wait, after=waiter(None)))
+    def __init__(self, launch: TimedLaunch) -> None:
+        waiter = launch.context.device.waiter
+        self._launch = launch
+        self._span = Span(waiter(launch.stream), waiter(launch.stream), after=waiter(None))
 
-    def sample(self) -> Sample:
-        calls = self._subject.launcher.arm(fresh=True)  # so that a warm phase 1 is timed too
-        self._queue_set_up()
-        sample = self._run(calls)
-        idle_sync_us = self._run([lambda: None]).after_us
-        return sample._replace(after_us=sample.after_us - idle_sync_us)
+    def take(self, most: int) -> list[Sample]:
+        launch = self._launch
+        calls = launch.launcher.arm(fresh=True)  # so that a warm phase 1 is timed too
+        launch.queue_set_up(cold=False)
+        sample = launch.run(self._span, calls)
+        idle_sync_us = launch.run(self._span, [lambda: None]).after_us
+        return [sample._replace(after_us=sample.after_us - idle_sync_us, phase1_us=launch.launcher.phase1_us)]
 
 
-class EventTimer(Timer):
+class EventTimer:
     """Device events round the launch. A delay ahead lets the host queue both before the first fires."""
 
-    def __init__(self, subject: Subject, cold: bool, lead_us: float) -> None:
-        self._lead_us = lead_us
-        self._events = subject.instruments.events
-        start, stop = (subject.instruments.device.recorder(each, subject.stream) for each in self._events)
-        super().__init__(subject, cold, Span(start, stop))
+    def __init__(self, launch: TimedLaunch, cold: bool, launch_us: float) -> None:
+        self._launch = launch
+        self._cold = cold
+        self._device = launch.context.device
+        self._lead_us = min(_LEAD_BASE_US + 2 * launch_us, _LEAD_LIMIT_US)
+        self._span = Span(*(self._device.recorder(each, launch.stream) for each in launch.context.events))
 
-    def sample(self) -> Sample:
-        calls = self._subject.launcher.arm()
-        if self._lead_us:
-            self._device.queue_delay(self._lead_us, self._subject.stream)
-        self._queue_set_up()
-        launch_us = self._run(calls).launch_us
-        self._device.synchronize(self._subject.stream)
-        return Sample(self._device.elapsed_us(*self._events), launch_us)
+    def take(self, most: int) -> list[Sample]:
+        launch = self._launch
+        calls = launch.launcher.arm()
+        if not self._device.info.is_host:  # there a timing event waits for the stream, so nothing runs ahead
+            self._device.queue_delay(self._lead_us, launch.stream)
+        launch.queue_set_up(self._cold)
+        launch_us = launch.run(self._span, calls).launch_us
+        self._device.synchronize(launch.stream)
+        return [Sample(self._device.elapsed_us(*launch.context.events), launch_us)]

@@ -1,94 +1,146 @@
-"""One rank's buffers and launcher for one case. Used only on that rank's thread."""
+"""A case with its buffers and its launcher on a device."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Protocol
 
+from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
+from runner.cases.tensors import TensorId
 from runner.check.poison import POISONS
-from runner.errors import CaseError
-from runner.impls.launcher import Launcher, Site
-from runner.loops import Array
-from runner.timing.timers import Subject
-from runner.worker.buffers import Breach, CaseMemory
-from runner.worker.ranks import Station, Team
-from runner.worker.resolve import Blueprint
+from runner.impls.interface import Launcher, Placement
+from runner.timing.measure import MakeTimer
+from runner.timing.timers import TimedLaunch, Timer
+from runner.worker.buffers import CaseBuffers, Violation, view_of
+from runner.worker.inputs import Arrays
+from runner.worker.resolve import ResolvedCase
 
 Mark = Callable[[str], None]  # notes the stage that begins, in case the process dies in it
 
 
-class Rig:
+@dataclass(frozen=True)
+class Written:
+    """What a launch left in the judged outputs."""
+
+    outputs: Arrays
+    storage: Arrays  # the bytes that they are views of, by the tensor that owns them
+    poisoned: frozenset[TensorId]  # the outputs that started as poison, and not as an input
+
+
+class Launchable(Protocol):
+    """A BoundCase, or one for each rank of a collective."""
+
+    def bind(self, data: Arrays) -> None:
+        """Allocates the buffers, and fills those that start with data."""
+
+    def prepare(self) -> Violation | None: ...
+
+    def launch_checked(self, poison: int) -> Violation | None: ...
+
+    def find_overrun(self) -> Violation | None: ...
+
+    def read(self) -> Written: ...
+
+    def still_holds(self, written: Written) -> bool: ...
+
+    def poison_outputs(self) -> None: ...
+
+    def timer(self, make: MakeTimer) -> Timer: ...
+
+    def synchronize(self) -> None: ...
+
+    def close(self) -> None:
+        """Frees everything, once nothing is queued."""
+
+
+class BoundCase:
+    """Used only on its device's thread."""
+
     def __init__(
         self,
+        resolved: ResolvedCase,
         runtime: Runtime,
-        station: Station,
-        blueprint: Blueprint,
-        rank: int,
-        data: Mapping[str, Array],
-        owner: ExitStack,
+        context: DeviceContext,
+        mark: Mark,
+        rank: int | None = None,
     ) -> None:
-        self._station = station
-        self._device = station.device
-        self._blueprint = blueprint
-        self._stream = station.second_stream if blueprint.program.spec.stream == "second" else station.stream
-        self.memory = CaseMemory(self._device, self._stream, blueprint.tensors, data, owner)
-        site = Site(runtime, self._device, self._stream, self.memory.address, self.memory.workspace, owner)
-        scope = blueprint.scope_for(
-            rank, self._stream, station.communicator.handle if station.communicator else 0
-        )
-        self._preparation = Launcher(blueprint.program.prepare, scope, site)
-        self._launcher = Launcher(blueprint.program.steps, scope, site)
+        spec = resolved.job.settings.op.impls[resolved.case.impl]
+        self._resolved = resolved
+        self._runtime = runtime
+        self._context = context
+        self._device = context.device
+        self._mark = mark
+        self._rank = rank
+        self._stream = context.second_stream if spec.stream == "second" else context.stream
+        self._resources = ExitStack()
+        self._judged = [tensor for tensor in resolved.tensors if tensor.name in resolved.problem.rules]
 
-    def prepare(self, mark: Mark) -> Breach | None:
-        self._launch(self._preparation, POISONS[0], mark)
-        self.memory.keep(self._preparation.tensors)
+    def bind(self, data: Arrays) -> None:
+        resolved, communicator = self._resolved, self._context.communicator
+        own = {name: array for (name, rank), array in data.items() if rank == self._rank}
+        buffers = CaseBuffers(self._device, self._stream, resolved.tensors, own, self._resources)
+        placement = Placement(
+            self._runtime, self._device, self._stream, buffers.address, buffers.workspace, self._resources
+        )
+        scope = resolved.scope_for(self._stream, self._rank, communicator.handle if communicator else 0)
+        self._buffers = buffers
+        self._preparation = resolved.impl.bind_preparation(scope, placement)
+        self._launcher = resolved.impl.bind(scope, placement)
+
+    def prepare(self) -> Violation | None:
+        if self._preparation is None:
+            return None
+        self._launch(self._preparation, POISONS[0])
+        self._buffers.keep(self._preparation.tensors)
         return self.find_overrun()
 
-    def launch_checked(self, poison: int, mark: Mark) -> Breach | None:
-        self._launch(self._launcher, poison, mark)
-        return self.find_overrun() or self.memory.find_modified_input()
+    def launch_checked(self, poison: int) -> Violation | None:
+        self._launch(self._launcher, poison)
+        return self.find_overrun() or self._buffers.find_modified_input()
 
-    def _launch(self, launcher: Launcher, poison: int, mark: Mark) -> None:
-        self.memory.reset(poison)
-        mark("phase1")
+    def _launch(self, launcher: Launcher, poison: int) -> None:
+        self._buffers.reset(poison)
+        self._mark("phase1")
         calls = launcher.arm()
         self._device.synchronize(self._stream)
-        mark("launch")
-        launcher.run(calls)
-        mark("sync")
+        self._mark("launch")
+        for call in calls:
+            if code := call():
+                raise launcher.error(call, code)
+        self._mark("sync")
         self._device.synchronize(self._stream)
-        self._device.synchronize()  # the launcher may have used a stream of its own
-        mark("check")
+        self.synchronize()  # the launcher may have used a stream of its own
+        self._mark("check")
 
-    def find_overrun(self) -> Breach | None:
-        return self.memory.find_overrun(self._blueprint.problem.slack_bytes)
+    def find_overrun(self) -> Violation | None:
+        return self._buffers.find_overrun(self._resolved.problem.slack_bytes)
 
-    def subject(self) -> Subject:
-        station = self._station
-        return Subject(
-            station.instruments, self._stream, self._launcher, self.memory.queue_restore, station.communicator
+    def read(self) -> Written:
+        buffers, rank = self._buffers, self._rank
+        owners = {tensor.owner.name: tensor for tensor in self._judged}
+        storage = {name: buffers.content(tensor) for name, tensor in owners.items()}
+        return Written(
+            {TensorId(each.name, rank): view_of(storage[each.owner.name], each) for each in self._judged},
+            {TensorId(name, rank): raw for name, raw in storage.items()},
+            frozenset(TensorId(each.name, rank) for each in self._judged if buffers.is_poisoned(each)),
         )
 
+    def still_holds(self, written: Written) -> bool:
+        storage = written.storage.items()
+        return all(self._buffers.holds(name, raw) for (name, rank), raw in storage if rank == self._rank)
 
-@contextmanager
-def rigged(
-    runtime: Runtime, team: Team, blueprint: Blueprint, data: Sequence[Mapping[str, Array]]
-) -> Iterator[list[Rig]]:
-    """Frees everything afterwards, once nothing is queued. The first error is the one that is raised."""
-    owners = [ExitStack() for _ in team.stations]
+    def poison_outputs(self) -> None:
+        self._buffers.poison_outputs()
 
-    def release(rank: int) -> None:
-        with owners[rank]:
-            team.stations[rank].device.synchronize()
+    def timer(self, make: MakeTimer) -> Timer:
+        return make(TimedLaunch(self._context, self._stream, self._launcher, self._buffers.queue_restore))
 
-    try:
-        yield team.each(
-            lambda rank: Rig(runtime, team.stations[rank], blueprint, rank, data[rank], owners[rank])
-        )
-    except BaseException:
-        if not team.stuck:
-            with suppress(CaseError):
-                team.each(release)
-        raise
-    team.each(release)
+    def synchronize(self) -> None:
+        self._device.synchronize()
+
+    def close(self) -> None:
+        with self._resources:
+            self.synchronize()

@@ -1,4 +1,4 @@
-"""One rank's buffers during a case: filling them, resetting them and finding what a launch did to them."""
+"""One device's buffers during a case: filling them, resetting them and finding what a launch did to them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ from runner.tensors import layout
 
 
 @dataclass(frozen=True)
-class Breach:
+class Violation:
+    """Why a case fails."""
+
     reason: str
     message: str
 
@@ -35,15 +37,20 @@ def _write_view(raw: Array, tensor: Tensor, data: Array) -> None:
         view_of(raw, tensor)[...] = data
 
 
-class CaseMemory:
+class CaseBuffers:
     """Each tensor that owns memory has a buffer. Those that start with data have an image of it."""
 
     def __init__(
-        self, device: Device, stream: int, tensors: list[Tensor], data: Mapping[str, Array], owner: ExitStack
+        self,
+        device: Device,
+        stream: int,
+        tensors: list[Tensor],
+        data: Mapping[str, Array],
+        resources: ExitStack,
     ) -> None:
         self._device = device
         self._stream = stream
-        self._owner = owner
+        self._resources = resources
         self._tensors = tensors
         self._numbers = itertools.count()
         self._poison = POISONS[0]
@@ -62,7 +69,7 @@ class CaseMemory:
         buffer = GuardedBuffer(
             self._device, f"'{tensor.name}'", tensor.storage_bytes, tensor.pinned, tensor.dtype.nbytes(1)
         )
-        self._owner.callback(buffer.free)
+        self._resources.callback(buffer.free)
         return buffer
 
     def _build_images(self, data: Mapping[str, Array]) -> dict[str, Array]:
@@ -82,7 +89,7 @@ class CaseMemory:
 
     def workspace(self, name: str, size: int) -> int:
         buffer = GuardedBuffer(self._device, name, size)
-        self._owner.callback(buffer.free)
+        self._resources.callback(buffer.free)
         self._workspaces.append(buffer)
         buffer.set_guards(next(self._numbers))
         buffer.queue_fill(self._poison, self._stream)
@@ -128,7 +135,7 @@ class CaseMemory:
     def _backup(self, name: str) -> int:
         if name not in self._backups:
             backup = GuardedBuffer(self._device, name, self._buffers[name].size)
-            self._owner.callback(backup.free)
+            self._resources.callback(backup.free)
             backup.write(self._images[name])
             self._backups[name] = backup.address
         return self._backups[name]
@@ -142,17 +149,17 @@ class CaseMemory:
     def holds(self, name: str, raw: Array) -> bool:
         return self._buffers[name].holds(raw)
 
-    def find_overrun(self, slack_bytes: int) -> Breach | None:
+    def find_overrun(self, slack_bytes: int) -> Violation | None:
         buffers = (*self._buffers.values(), *self._workspaces)
         overruns = [str(overrun) for buffer in buffers if (overrun := buffer.overrun(slack_bytes))]
-        return Breach("overrun", "\n".join(overruns)) if overruns else None
+        return Violation("overrun", "\n".join(overruns)) if overruns else None
 
-    def find_modified_input(self) -> Breach | None:
+    def find_modified_input(self) -> Violation | None:
         for tensor in self._tensors:
             if tensor.base is None and tensor.name in self._inputs and tensor.name in self._images:
                 message = self._describe_change(tensor)
                 if message:
-                    return Breach("input_modified", message)
+                    return Violation("input_modified", message)
         return None
 
     def _describe_change(self, owner: Tensor) -> str | None:

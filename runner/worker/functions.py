@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib
 import inspect
 import sys
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    SOURCE_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    SourceFileLoader,
+)
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
-from runner.config.origins import Origins
+import numpy as np
+
+from runner.config.origins import Origins, at_key
 from runner.errors import CaseError, nearest
+from runner.files import file_version, is_installed, is_runner_code
+from runner.worker.leftovers import FloatMode
+from runner.worker.messages import FunctionUse
 
 
 @dataclass(frozen=True)
@@ -22,7 +33,7 @@ class Function:
     reference: str
     body: Callable[..., Any]
     parameters: Mapping[str, inspect.Parameter]
-    source_hash: str
+    file_version: str
 
     def takes(self, name: str) -> bool:
         return name in self.parameters or any(
@@ -40,12 +51,16 @@ class Function:
 
     def call(self, stage: str, offered: Mapping[str, Any]) -> Any:
         arguments = {name: value for name, value in offered.items() if self.takes(name)}
+        float_mode = FloatMode()
         try:
-            return self.body(**arguments)
+            with np.errstate():
+                return self.body(**arguments)
         except (CaseError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
             raise CaseError(stage, f"{self.reference} raised {_describe(error)}") from None
+        finally:
+            float_mode.restore()
 
 
 class Functions:
@@ -55,8 +70,15 @@ class Functions:
         self._functions: dict[tuple[str, tuple[Path, ...]], Function] = {}
         self._files: dict[Path, ModuleType] = {}
 
-    def load(self, reference: str, origins: Origins) -> Function:
-        """`package.module:function` or `file.py:function`. Raises ValueError with the cause."""
+    def load(self, use: FunctionUse, origins: Origins) -> Function:
+        """Raises BadKeyError."""
+        with at_key(use.key):
+            function = self._load(use.reference, origins)
+            function.require_only(use.offered)
+        return function
+
+    def _load(self, reference: str, origins: Origins) -> Function:
+        """`package.module:function` or `file.py:function`."""
         key = (reference, origins.folders)
         if key not in self._functions:
             place, _, name = reference.rpartition(":")
@@ -70,22 +92,25 @@ class Functions:
                 defined = [each for each, value in vars(module).items() if inspect.isfunction(value)]
                 raise ValueError(f"{place} has no function '{name}'. {nearest(name, defined)}")
             parameters = inspect.signature(body).parameters
-            self._functions[key] = Function(reference, body, parameters, _hash_sources(module))
+            version = file_version(getattr(module, "__file__", None) or "") or ""
+            self._functions[key] = Function(reference, body, parameters, version)
         return self._functions[key]
 
     def _module(self, place: str, origins: Origins) -> ModuleType:
         path = origins.find(place) if place.endswith(".py") else None
         folders = [path.parent] if path else origins.folders
         sys.path.extend(str(folder) for folder in folders if str(folder) not in sys.path)
+        float_mode = FloatMode()  # importing a library that was linked with -ffast-math changes it
         try:
             return self._run_file(path) if path else importlib.import_module(place)
         except (Exception, SystemExit) as error:
             raise ValueError(
                 f"importing {place} raised {_describe(error)}. Correct the name or the code."
             ) from None
+        finally:
+            float_mode.restore()
 
     def _run_file(self, path: Path) -> ModuleType:
-        """Compiles the source itself: cached bytecode can miss an edit made within the same second."""
         if path not in self._files:
             module = ModuleType(f"_runner_{path.stem}_{len(self._files)}")
             module.__file__ = str(path)
@@ -106,20 +131,20 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}{place}: {error}"
 
 
-def _hash_sources(module: ModuleType) -> str:
-    """Hashes the module's file, and the files beside it that it imports from."""
-    own = getattr(module, "__file__", None)
-    folder = Path(own).parent if own else None
-    files: set[Path] = set()
-    waiting = [module]
-    while waiting:
-        current = waiting.pop()
-        path = Path(getattr(current, "__file__", None) or "")
-        if path.parent == folder and path not in files and path.is_file():
-            files.add(path)
-            for value in vars(current).values():
-                if inspect.isfunction(value) or inspect.isclass(value):
-                    value = sys.modules.get(value.__module__)
-                if isinstance(value, ModuleType):
-                    waiting.append(value)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+class _SourceLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def import_without_bytecode() -> None:
+    """Has the user's own modules compiled anew: cached bytecode can miss an edit made within a second."""
+    finder = FileFinder.path_hook((ExtensionFileLoader, EXTENSION_SUFFIXES), (_SourceLoader, SOURCE_SUFFIXES))
+
+    def hook(folder: str) -> Any:
+        if is_installed(f"{folder}/") or is_runner_code(f"{folder}/"):
+            raise ImportError(folder)
+        return finder(folder)
+
+    sys.path_hooks.insert(0, hook)
+    for folder in [each for each in sys.path_importer_cache if not is_installed(f"{each}/")]:
+        del sys.path_importer_cache[folder]

@@ -2,26 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from runner.results.row import Status
+from runner.results.row import Accuracy, Status
 from runner.timing.statistics import Measurement
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """The columns of the same names."""
-
-    golden: str | None = None
-    rule: str | None = None
-    mismatches: int | None = None
-    max_abs_err: float | None = None
-    max_rel_err: float | None = None
-    mean_rel_err: float | None = None
-    rmse: float | None = None
-    tolerance_used: float | None = None
-    worst_output: str | None = None
-    worst_index: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,11 +28,12 @@ class Outcome:
     message: str | None = None
     error_code: int | None = None
     warnings: tuple[str, ...] = ()
-    accuracy: Accuracy = Accuracy()
+    accuracy: Accuracy = field(default_factory=Accuracy)
     workload: Workload = Workload()
     measurement: Measurement | None = None
     faulted: bool = False  # the worker's process or device can no longer be trusted
     provisional: bool = False  # says nothing of the case itself, so `resume` runs it again
+    lacks_golden: bool = False  # nothing ran: the impl that `check.golden` names must run first
 
     @property
     def ran_cleanly(self) -> bool:

@@ -1,77 +1,52 @@
-"""Finds a case's config errors before anything launches, and fingerprints what its row depends on."""
+"""Finds a case's config errors before anything launches, and hashes the files that its row depends on."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Iterable
 
 import numpy as np
 
-from runner.backends.interface import DeviceInfo, Runtime
-from runner.backends.library import file_sha256
-from runner.cases.case import Case, Job, conditions, digest
+from runner.backends.interface import Runtime
+from runner.cases.case import Case, Job, blame_case, digest
 from runner.cases.tensors import Tensor
 from runner.config.origins import BadKeyError, at_key
 from runner.errors import CaseError
-from runner.impls.binding import bind
+from runner.files import file_sha256
 from runner.tensors import fill
 from runner.tensors.files import check_tensor_file
-from runner.worker.resolve import Blueprint, Drafter
+from runner.worker.messages import Inspected
+from runner.worker.resolve import CaseResolver, ResolvedCase
 
 _SMALL_BYTES = 1 << 20  # filling a larger tensor just to check its value would slow the start
 
 
-def inspect_case(
-    drafter: Drafter, runtime: Runtime | None, info: DeviceInfo | None, job: Job, case: Case
-) -> str:
-    """Raises ConfigError. What only this case suffers is left for its row, and is part of the fingerprint."""
+def inspect_case(resolver: CaseResolver, runtime: Runtime | None, job: Job, case: Case) -> Inspected:
+    """Raises ConfigError. What only this case suffers is left for its row, and is part of the hash."""
+    resolved = None
     try:
         try:
-            sources = _inspect(drafter.draft(job, case), job, runtime)
+            resolved = resolver.resolve(job, case)
+            hashes = list(_hashes(resolved, runtime))
         except CaseError as error:
-            sources = [error.message]
+            hashes = [error.message]
     except BadKeyError as error:
-        raise job.origins.blame(
-            BadKeyError(error.key, f"{error.problem}\nIn the case: {case.describe()}")
-        ) from None
-    return digest(case.case_id, _config_digest(job, case.impl), info and (info.backend, info.name), sources)
+        raise blame_case(job, case, error) from None
+    if resolved is None:
+        return Inspected(digest(hashes))
+    return Inspected(digest(hashes), resolved.golden_functions, tuple(resolved.impl_functions))
 
 
-@lru_cache(maxsize=64)
-def _config_digest(job: Job, impl: str) -> str:
-    """Leaves out other impls, and the defaults, which the case's id covers."""
-    settings, op = job.settings, job.settings.op
-    own = replace(
-        op, impls={impl: replace(op.impls[impl], params={})}, params={}, dtypes=None, description=None
-    )
-    return digest(conditions(settings), own, settings.devices if op.ranks else None)
-
-
-def _inspect(blueprint: Blueprint, job: Job, runtime: Runtime | None) -> list[str]:
-    """The hashes of the files that the case reads."""
-    program, problem = blueprint.program, blueprint.problem
-    sources = [function.source_hash for function in blueprint.functions.values()] + list(program.header_texts)
-    for tensor in blueprint.tensors:
+def _hashes(resolved: ResolvedCase, runtime: Runtime | None) -> Iterable[str]:
+    yield from (function.file_version for function in resolved.impl_functions.values())
+    for tensor in resolved.tensors:
         _check_data(tensor)
-        if path := tensor.file or problem.golden_files.get(tensor.name):
+        if path := tensor.file or resolved.problem.golden_files.get(tensor.name):
             with at_key(f"{tensor.key}.file"):
                 check_tensor_file(path, tensor.shape, tensor.dtype, golden=tensor.role == "output")
-            sources.append(file_sha256(path))
-    if blueprint.reference is not None:
-        sources += [
-            _config_digest(job, blueprint.reference.case.impl),
-            *_inspect(blueprint.reference, job, runtime),
-        ]
-    steps = (*program.prepare, *program.steps)
-    for step in steps:
-        with suppress(CaseError):
-            bind(step.callee, blueprint.scope_for(0, 0, 0), lambda tensor: 0)
-    if program.library_path is not None:
-        sources.append(file_sha256(program.library_path))
-    elif runtime is not None:
-        sources += [step.link(runtime)[0].library.sha256 for step in steps]
-    return sources
+            yield file_sha256(path)
+    yield from resolved.impl.fingerprint(resolved.scope_for(stream=0), runtime)
+    if runtime is not None:
+        resolved.impl.load(runtime)  # which shows the libraries that it links to
 
 
 def _check_data(tensor: Tensor) -> None:

@@ -1,103 +1,58 @@
-"""The devices that run a case, each with the thread that it belongs to."""
+"""A collective: the same case on several devices at once, with a thread for each, as HCCL requires."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
-from runner.backends.interface import Communicator, Runtime
-from runner.errors import BackendError, CaseError, SkippedError
-from runner.timing.instruments import Instruments
+from runner.backends.context import DeviceContext
+from runner.backends.interface import Runtime
+from runner.errors import CaseError, SkippedError
+from runner.timing.measure import MakeTimer
+from runner.timing.span import Sample
+from runner.timing.timers import Timer
+from runner.worker.bound_case import BoundCase, Mark, Written
+from runner.worker.buffers import Violation
+from runner.worker.inputs import Arrays
+from runner.worker.messages import AvailableDevices
+from runner.worker.resolve import ResolvedCase
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 _GRACE_S = 1.0  # for the other ranks to meet the same error, or to finish
-
-
-def require_device(backend: str, device_id: int, count: int) -> None:
-    if device_id >= count:
-        raise BackendError(
-            f"devices: device {device_id} was not found; backend {backend} has {count}, "
-            "numbered from 0. Choose among those, and check which are made visible."
-        )
 
 
 class RetiredError(CaseError):
     """A collective lacks devices because some were retired."""
 
 
-@dataclass(frozen=True)
-class Roster:
-    """The devices that a collective may take its ranks from."""
-
-    listed: tuple[int, ...]
-    working: tuple[int, ...]
-
-    def take(self, ranks: int) -> tuple[int, ...]:
-        if len(self.listed) < ranks:
-            raise SkippedError("requires", f"needs {ranks} devices, and `devices` lists {len(self.listed)}")
-        if len(self.working) < ranks:
-            retired = [each for each in self.listed if each not in self.working]
-            raise RetiredError(
-                "init", f"needs {ranks} devices, and {retired} were retired. Repair them, then use resume=."
-            )
-        return self.working[:ranks]
+def choose_devices(available: AvailableDevices, ranks: int) -> tuple[int, ...]:
+    listed, working = available.listed, available.working
+    if len(listed) < ranks:
+        raise SkippedError("requires", f"needs {ranks} devices, and `devices` lists {len(listed)}")
+    if len(working) < ranks:
+        retired = [each for each in listed if each not in working]
+        raise RetiredError(
+            "init", f"needs {ranks} devices, and {retired} were retired. Repair them, then use resume=."
+        )
+    return working[:ranks]
 
 
-class Station:
-    """A device, with what outlives a case."""
-
-    def __init__(self, runtime: Runtime, device_id: int) -> None:
-        self.device = runtime.open(device_id)
-        self.communicator: Communicator | None = None
-        self._owner = ExitStack()
-        self._owner.callback(self.device.close)
-        self.stream = self._new_stream()
-        self.instruments = Instruments(self.device, self._owner)
-
-    def _new_stream(self) -> int:
-        stream = self.device.create_stream()
-        self._owner.callback(self.device.destroy_stream, stream)
-        return stream
-
-    @cached_property
-    def second_stream(self) -> int:
-        return self._new_stream()
-
-    def close(self) -> None:
-        if self.communicator is not None:
-            self.communicator.close()
-        self._owner.close()
-
-
-class Team:
-    """One station on the calling thread."""
-
-    stuck = False  # a rank failed while others were still waiting for it
-
-    def __init__(self, stations: Sequence[Station]) -> None:
-        self.stations = list(stations)
-
-    def each(self, work: Callable[[int], T]) -> list[T]:
-        """Runs `work(rank)` for every rank at once."""
-        return [work(0)]
-
-
-class Collective(Team):
-    """One thread per device, as HCCL requires."""
+class Ranks:
+    """Connected devices. They outlive a case."""
 
     def __init__(self, runtime: Runtime, device_ids: Sequence[int]) -> None:
         self.device_ids = tuple(device_ids)
+        self.stuck = False  # a rank failed while others were still waiting for it
         self._threads = [ThreadPoolExecutor(1) for _ in device_ids]
-        super().__init__(self.each(lambda rank: Station(runtime, device_ids[rank])))
-        for station, communicator in zip(self.stations, runtime.connect(device_ids), strict=True):
-            station.communicator = communicator
+        self.contexts = self.map(lambda device_id: DeviceContext(runtime.open(device_id)), device_ids)
+        for context, communicator in zip(self.contexts, runtime.connect(device_ids), strict=True):
+            context.communicator = communicator
 
-    def each(self, work: Callable[[int], T]) -> list[T]:
-        futures = [thread.submit(work, rank) for rank, thread in enumerate(self._threads)]
+    def map(self, work: Callable[[Item], T], items: Sequence[Item]) -> list[T]:
+        """Gives each rank's item to that rank's thread."""
+        futures = [thread.submit(work, item) for thread, item in zip(self._threads, items, strict=True)]
         done, running = wait(futures, return_when=FIRST_EXCEPTION)
         if running:
             self.stuck = bool(wait(running, timeout=_GRACE_S).not_done)
@@ -110,6 +65,80 @@ class Collective(Team):
         return [future.result() for future in futures]
 
     def close(self) -> None:
-        self.each(lambda rank: self.stations[rank].close())
-        for thread in self._threads:
-            thread.shutdown()
+        if not self.stuck:
+            self.map(DeviceContext.close, self.contexts)
+            for thread in self._threads:
+                thread.shutdown()
+
+
+class BoundCollective:
+    def __init__(self, resolved: ResolvedCase, runtime: Runtime, ranks: Ranks, mark: Mark) -> None:
+        self._ranks = ranks
+        self._cases = ranks.map(
+            lambda rank: BoundCase(resolved, runtime, ranks.contexts[rank], mark, rank),
+            range(len(ranks.contexts)),
+        )
+
+    def _each(self, work: Callable[[BoundCase], T]) -> list[T]:
+        return self._ranks.map(work, self._cases)
+
+    def _first_violation(self, find: Callable[[BoundCase], Violation | None]) -> Violation | None:
+        found = [
+            Violation(each.reason, f"rank {rank}: {each.message}")
+            for rank, each in enumerate(self._each(find))
+            if each
+        ]
+        return min(found, key=lambda violation: violation.reason != "overrun", default=None)
+
+    def bind(self, data: Arrays) -> None:
+        self._each(lambda case: case.bind(data))
+
+    def prepare(self) -> Violation | None:
+        return self._first_violation(BoundCase.prepare)
+
+    def launch_checked(self, poison: int) -> Violation | None:
+        return self._first_violation(lambda case: case.launch_checked(poison))
+
+    def find_overrun(self) -> Violation | None:
+        return self._first_violation(BoundCase.find_overrun)
+
+    def read(self) -> Written:
+        parts = self._each(BoundCase.read)
+        return Written(
+            {key: array for part in parts for key, array in part.outputs.items()},
+            {key: array for part in parts for key, array in part.storage.items()},
+            frozenset(key for part in parts for key in part.poisoned),
+        )
+
+    def still_holds(self, written: Written) -> bool:
+        return all(self._each(lambda case: case.still_holds(written)))
+
+    def poison_outputs(self) -> None:
+        self._each(BoundCase.poison_outputs)
+
+    def timer(self, make: MakeTimer) -> Timer:
+        return _SlowestRank(self._ranks, self._each(lambda case: case.timer(make)))
+
+    def synchronize(self) -> None:
+        self._each(BoundCase.synchronize)
+
+    def close(self) -> None:
+        if not self._ranks.stuck:
+            self._each(BoundCase.close)
+
+
+class _SlowestRank:
+    """A collective takes as long as its slowest rank."""
+
+    def __init__(self, ranks: Ranks, timers: Sequence[Timer]) -> None:
+        self._ranks = ranks
+        self._timers = timers
+
+    def take(self, most: int) -> list[Sample]:
+        batches = self._ranks.map(lambda timer: timer.take(most), self._timers)
+        return [
+            max(samples, key=lambda each: each.time_us)._replace(
+                after_us=max(each.after_us for each in samples)
+            )
+            for samples in zip(*batches, strict=True)
+        ]

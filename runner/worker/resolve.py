@@ -3,172 +3,136 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
-from runner.backends.interface import Device, Install, Runtime
+from runner.backends.interface import Device, Install
 from runner.cases.case import Case, Job
 from runner.cases.expressions import NotYetKnownError, Scope
-from runner.cases.problem import Preconditions, Problem, derive, resolve_problem
+from runner.cases.machine import machine_scope
+from runner.cases.problem import Problem, impl_scope, resolve_problem
+from runner.cases.sharing import COMPUTED_GOLDENS, golden_type
 from runner.cases.tensors import Entry, Tensor, members, resolve_tensor, restate
-from runner.config.origins import BadKeyError, at_key
+from runner.config.origins import BadKeyError
 from runner.errors import CaseError
-from runner.impls.program import HostFunctions, Program
+from runner.impls.interface import Impl
+from runner.impls.program import Program
 from runner.impls.values import Address, Handle
-from runner.worker.data import INIT_NAMES
 from runner.worker.functions import Function, Functions
-
-_BUILT_IN_FILLS = ("uniform", "normal", "constant", "file")
-
-
-class DeviceFacts:
-    """The `device` of expressions and of `setup`."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self.name = device.info.name
-        self.count = device.info.count
-        self.cube_cores = device.info.cube_cores
-        self.vector_cores = device.info.vector_cores
-
-    @cached_property
-    def sync_addr(self) -> Address:
-        return Address(self._device.sync_address())
+from runner.worker.inputs import INIT_NAMES, earlier_inputs
+from runner.worker.messages import FunctionUse
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class ResolvedCase:
+    job: Job
     case: Case
     problem: Problem
-    program: Program
+    impl: Impl
     scope: Scope  # what `args` see
     tensors: list[Tensor]  # as this impl places them
-    functions: Mapping[str, Function]  # the golden, the fills and `setup`, by reference
-    golden: Function | None
     golden_type: str
-    reference: Blueprint | None  # the impl whose outputs are the golden
+    golden_functions: tuple[FunctionUse, ...]  # the golden and the inputs' fills, for the golden worker
+    impl_functions: Mapping[FunctionUse, Function]  # `setup` and the fills of scratch tensors
 
-    def scope_for(self, rank: int, stream: int, communicator: int) -> Scope:
+    def scope_for(self, stream: int, rank: int | None = None, communicator: int = 0) -> Scope:
         names: dict[str, Any] = {"stream": Handle("stream", stream)}
         if self.problem.ranks is not None:
-            names |= {"rank": rank, "comm": Handle("communicator", communicator)}
+            names |= {"rank": rank or 0, "comm": Handle("communicator", communicator)}
         return self.scope.plus(names)
 
 
-class Drafter:
-    """Without a runtime and a device, it checks what it can and loads no library."""
+class CaseResolver:
+    """Without a device, it checks what it can and loads no library."""
 
-    def __init__(
-        self, install: Install, runtime: Runtime | None, device: Device | None, functions: Functions
-    ) -> None:
+    def __init__(self, install: Install, device: Device | None, functions: Functions) -> None:
         self._install = install
-        self._runtime = runtime
         self._functions = functions
-        self._programs: dict[tuple[Any, ...], Program] = {}
+        self._impls: dict[tuple[Any, ...], Impl] = {}
         self._templated: dict[tuple[Job, str], list[str]] = {}
-        facts = {"backend": install.backend, "device": DeviceFacts(device)} if device else {}
-        self._machine = Scope(facts, complete=device is not None)
+        self._machine = (
+            machine_scope(device.info, lambda: Address(device.sync_address()))
+            if device
+            else machine_scope(None)
+        )
 
-    def draft(self, job: Job, case: Case, as_reference: bool = False) -> Blueprint:
+    def resolve(self, job: Job, case: Case, judged: bool = True) -> ResolvedCase:
         """Raises BadKeyError for a wrong config, and CaseError for what only this case suffers."""
         problem = resolve_problem(job, case, self._machine)
-        functions: dict[str, Function] = {}
-        golden_type = "none" if as_reference else self._golden_type(job, case, problem)
-        golden = self._golden(job, problem, functions) if golden_type in ("fp64", "fp32", "native") else None
-        key, impl = f"op.impls.{case.impl}", job.settings.op.impls[case.impl]
-        preconditions = Preconditions(key, impl.requires, self._machine)
-        scope = Scope({**problem.values, **case.params, **problem.inputs, **problem.outputs})
-        scope = derive(key, impl.let, scope.plus(self._machine.names, self._machine.complete), preconditions)
-        preconditions.check(scope, last=impl.setup is None)
-        program = self._program(job, case.impl, scope.names)
-        if impl.setup is not None:
-            scope = self._set_up(job, program, scope, functions)
+        kind = golden_type(job, case) if judged else "none"
+        golden = [_golden_use(job, problem)] if kind in COMPUTED_GOLDENS else []
+        scope, preconditions = impl_scope(job, case, problem, self._machine)
+        impl = self._impl(job, case.impl, scope.names)
+        functions: dict[FunctionUse, Function] = {}
+        if setup := _setup_use(job, case, scope):
+            functions[setup] = self._functions.load(setup, job.origins)
+            scope = self._set_up(functions[setup], impl, scope)
             preconditions.check(scope, last=True)
-        entries = self._place(job, program, {**problem.inputs, **problem.outputs}, scope)
-        scope = scope.plus(entries, complete=entries.keys() >= impl.tensors.keys())
+        entries = _place(job, case, {**problem.inputs, **problem.outputs}, scope)
+        scope = scope.plus(
+            entries, complete=entries.keys() >= job.settings.op.impls[case.impl].tensors.keys()
+        )
         tensors = list(members(entries))
-        self._load_fills(job, problem, tensors, functions)
-        reference = self._reference(job, case, golden_type)
-        return Blueprint(case, problem, program, scope, tensors, functions, golden, golden_type, reference)
+        for use in _fill_uses(problem, (tensor for tensor in tensors if tensor.role == "scratch")):
+            functions[use] = self._functions.load(use, job.origins)
+        shared = (*golden, *_fill_uses(problem, members(problem.inputs)))
+        return ResolvedCase(job, case, problem, impl, scope, tensors, kind, shared, functions)
 
-    def _load(
-        self, job: Job, key: str, reference: str, offered: list[str], loaded: dict[str, Function]
-    ) -> Function:
-        with at_key(key):
-            loaded[reference] = self._functions.load(reference, job.origins)
-            loaded[reference].require_only(offered)
-        return loaded[reference]
+    def _impl(self, job: Job, name: str, names: Mapping[str, Any]) -> Impl:
+        """Cases share one unless a {name} in the impl's text tells them apart."""
+        if (job, name) not in self._templated:
+            self._templated[job, name] = re.findall(r"\{(\w+)\}", repr(job.settings.op.impls[name]))
+        key = (job, name, *(str(names.get(each)) for each in self._templated[job, name]))
+        if key not in self._impls:
+            self._impls[key] = Program(job, name, names, self._install)
+        return self._impls[key]
 
-    def _golden_type(self, job: Job, case: Case, problem: Problem) -> str:
-        """An impl cannot vouch for itself, so the reference impl meets the op's golden if there is one."""
-        if problem.golden != f"impl:{case.impl}":
-            return problem.golden
-        return "fp64" if job.settings.op.golden else "none"
-
-    def _golden(self, job: Job, problem: Problem, loaded: dict[str, Function]) -> Function:
-        reference = job.settings.op.golden
-        if reference is None:
-            raise BadKeyError(
-                "op.golden", "is missing. Name one as file.py:function, or set check.golden=none."
-            )
-        return self._load(job, "op.golden", reference, [*problem.inputs, *problem.values], loaded)
-
-    def _reference(self, job: Job, case: Case, golden_type: str) -> Blueprint | None:
-        if not golden_type.startswith("impl:"):
-            return None
-        op, name = job.settings.op, golden_type.removeprefix("impl:")
-        own = {
-            key: (job.settings.params or {}).get(key, value) for key, value in op.impls[name].params.items()
-        }
-        params = {key: case.params[key] for key in op.params} | own
-        return self.draft(job, replace(case, impl=name, params=params), as_reference=True)
-
-    def _program(self, job: Job, impl: str, names: Mapping[str, Any]) -> Program:
-        """Cases share a program unless a {name} in the impl's text tells them apart."""
-        if (job, impl) not in self._templated:
-            self._templated[job, impl] = re.findall(r"\{(\w+)\}", repr(job.settings.op.impls[impl]))
-        key = (job, impl, *(str(names.get(name)) for name in self._templated[job, impl]))
-        if key not in self._programs:
-            self._programs[key] = Program(job, impl, names, self._install)
-        return self._programs[key]
-
-    def _set_up(self, job: Job, program: Program, scope: Scope, loaded: dict[str, Function]) -> Scope:
-        assert program.spec.setup is not None
-        names = [*scope.names, *program.spec.let, "backend", "device", "lib"]
-        setup = self._load(job, f"{program.key}.setup", program.spec.setup, names, loaded)
-        if self._runtime is None:
+    def _set_up(self, setup: Function, impl: Impl, scope: Scope) -> Scope:
+        if not self._machine.complete:
             return scope.plus({}, complete=False)
-        added = setup.call("setup", {**scope.names, "lib": HostFunctions(program)})
+        added = setup.call("setup", {**scope.names, "lib": impl.host_functions()})
         if not isinstance(added, Mapping):
             raise CaseError(
                 "setup", f"{setup.reference} returned {type(added).__name__}. Return a dict of names."
             )
         return scope.plus(added)
 
-    def _place(self, job: Job, program: Program, entries: dict[str, Entry], scope: Scope) -> dict[str, Entry]:
-        for name, spec in program.spec.tensors.items():
-            key, seen = f"{program.key}.tensors.{name}", scope.plus(entries)
-            try:
-                if name in entries:
-                    entries[name] = restate(entries[name], key, spec, seen)
-                else:
-                    entries[name] = resolve_tensor(name, key, "scratch", spec, seen, job.origins)
-            except NotYetKnownError:
-                break
-        return _follow_owners(entries) if program.spec.tensors else entries
 
-    def _load_fills(
-        self, job: Job, problem: Problem, tensors: list[Tensor], loaded: dict[str, Function]
-    ) -> None:
-        for tensor in tensors:
-            if tensor.source is not None and tensor.source.fill not in _BUILT_IN_FILLS:
-                inputs = list(problem.inputs)
-                name = tensor.name.partition("[")[0]
-                earlier = inputs[: inputs.index(name)] if name in inputs else inputs
-                offered = [*INIT_NAMES, *problem.values, *earlier]
-                self._load(job, f"{tensor.key}.init", tensor.source.fill, offered, loaded)
+def _golden_use(job: Job, problem: Problem) -> FunctionUse:
+    if job.settings.op.golden is None:
+        raise BadKeyError("op.golden", "is missing. Name one as file.py:function, or set check.golden=none.")
+    return FunctionUse("op.golden", job.settings.op.golden, (*problem.inputs, *problem.values))
+
+
+def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:
+    spec = job.settings.op.impls[case.impl]
+    offered = (*scope.names, *spec.let, "backend", "device", "lib")
+    return None if spec.setup is None else FunctionUse(f"op.impls.{case.impl}.setup", spec.setup, offered)
+
+
+def _fill_uses(problem: Problem, tensors: Iterable[Tensor]) -> list[FunctionUse]:
+    return [
+        FunctionUse(
+            f"{tensor.key}.init", reference, (*INIT_NAMES, *problem.values, *earlier_inputs(problem, tensor))
+        )
+        for tensor in tensors
+        if (reference := tensor.fill_function)
+    ]
+
+
+def _place(job: Job, case: Case, entries: dict[str, Entry], scope: Scope) -> dict[str, Entry]:
+    own = job.settings.op.impls[case.impl].tensors
+    for name, spec in own.items():
+        key, seen = f"op.impls.{case.impl}.tensors.{name}", scope.plus(entries)
+        try:
+            if name in entries:
+                entries[name] = restate(entries[name], key, spec, seen)
+            else:
+                entries[name] = resolve_tensor(name, key, "scratch", spec, seen, job.origins)
+        except NotYetKnownError:
+            break
+    return _follow_owners(entries) if own else entries
 
 
 def _follow_owners(entries: dict[str, Entry]) -> dict[str, Entry]:

@@ -2,26 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from socket import SHUT_RDWR, socket
+from typing import TypeVar
 
-from runner.backends.interface import DeviceInfo, Install, Runtime
-from runner.backends.library import rebuilt_libraries
-from runner.backends.loading import load_runtime
+from runner.backends.context import DeviceContext
+from runner.backends.discovery import load_runtime
+from runner.backends.interface import DeviceInfo, Install, require_device
+from runner.backends.library import COPIES, rebuilt_libraries
 from runner.backends.locks import DeviceLocks
-from runner.cases.case import Case, Job
-from runner.config.origins import BadKeyError
+from runner.cases.case import Job
+from runner.cases.sharing import data_id
+from runner.config.layers import for_dtype
+from runner.config.origins import BadKeyError, Origins
 from runner.errors import BackendError, CaseError, DeviceError, SkippedError, UnsupportedError
 from runner.results.row import Status
-from runner.worker.bound_case import Mark
-from runner.worker.execute import Executor
+from runner.timing.peaks import HostPeaks, device_peaks, host_peaks
+from runner.worker.bound_case import BoundCase, Launchable, Mark
+from runner.worker.budget import check_fit, memory_need
 from runner.worker.functions import Functions
+from runner.worker.golden_link import GoldenLink, LocalLink, RemoteLink, answer_calls
+from runner.worker.golden_session import GoldenSession
+from runner.worker.host_memory import release_after
+from runner.worker.leftovers import FloatMode, NewThreads
+from runner.worker.loaded import LoadedFiles
+from runner.worker.messages import AvailableDevices, Done, FunctionUse, Inspect, Inspected, Request, Run
 from runner.worker.outcome import Outcome, Workload
 from runner.worker.preflight import inspect_case
-from runner.worker.ranks import Collective, RetiredError, Roster, Station, Team, require_device
-from runner.worker.resolve import Drafter
+from runner.worker.ranks import BoundCollective, Ranks, RetiredError, choose_devices
+from runner.worker.resolve import CaseResolver, ResolvedCase
+from runner.worker.run_case import run_as_golden, run_case
+
+T = TypeVar("T")
 
 _STATUS_OF: dict[type[CaseError], Status] = {SkippedError: "skipped", UnsupportedError: "unsupported"}
 # How HCCL's own timeouts surface: HCCL_E_TIMEOUT from a call, and two of ACL's codes from a sync.
@@ -30,61 +44,73 @@ _COLLECTIVE_TIMEOUTS = (9, 507046, 507048)
 
 class Session:
     def __init__(self, mark: Mark, on_wait: Callable[[bool], None]) -> None:
+        self.jobs: dict[int, Job] = {}
         self._mark = mark
         self._locks = DeviceLocks(on_wait)
+        self._loaded = LoadedFiles()
         self._functions = Functions()
-        self._jobs: dict[int, Job] = {}
-        self._collective: Collective | None = None
-        self._station: Station | None = None
+        self._golden = GoldenSession(self._functions, mark)
+        self._context: DeviceContext | None = None
+        self._ranks: Ranks | None = None
+        self._host_peaks: HostPeaks | None = None
 
-    def open(self, install: Install, device_id: int) -> DeviceInfo:
+    def answer(self, request: Request[T]) -> Done[T]:
+        return Done(request.carry_out(self), self._loaded.take_new())
+
+    def open(self, install: Install, device_id: int, copies: Mapping[str, str]) -> DeviceInfo:
         self._mark("init")
+        COPIES.update(copies)
         for path in rebuilt_libraries():
             raise BackendError(
                 f"{path} has changed since this process loaded it. Use isolate=true, or restart."
             )
         try:
-            self._runtime: Runtime = load_runtime(install)
+            self._runtime = load_runtime(install)
             require_device(install.backend, device_id, self._runtime.device_count())
-            self._station = Station(self._runtime, device_id)
+            self._context = DeviceContext(self._runtime.open(device_id))
         except CaseError as error:
             raise BackendError(
                 f"Backend {install.backend} cannot start on device {device_id}: {error}\n"
                 f"Run `python -m runner doctor backend={install.backend}` for the next step."
             ) from None
-        self._drafter = Drafter(install, self._runtime, self._station.device, self._functions)
-        self._executor = Executor(self._runtime, self._mark)
-        self._alone = Team([self._station])
-        return self._station.device.info
+        self._resolver = CaseResolver(install, self._context.device, self._functions)
+        self._loaded.pass_over_installed()
+        self._threads = NewThreads()
+        return self._context.device.info
 
-    def define(self, job: Job) -> None:
-        self._jobs[job.number] = job
-
-    def inspect(self, cases: Sequence[Case], install: Install, with_device: bool) -> list[str]:
-        """The cases' fingerprints. Without the device no library loads and no `setup` runs."""
+    def inspect(self, request: Inspect) -> list[Inspected]:
         self._mark("preflight")
-        info = self._station.device.info if self._station else None
-        drafter = self._drafter if with_device else Drafter(install, None, None, self._functions)
-        runtime = self._runtime if with_device else None
-        return [inspect_case(drafter, runtime, info, self._jobs[case.job], case) for case in cases]
+        if request.with_device:
+            resolver, runtime = self._resolver, self._runtime
+        else:
+            resolver, runtime = CaseResolver(request.install, None, self._functions), None
+        return [inspect_case(resolver, runtime, self.jobs[case.job], case) for case in request.cases]
 
-    def warm_up(self, case: Case, install: Install) -> None:
-        """Imports the golden, which can take longer than a short timeout_s allows."""
+    def import_functions(self, uses: Sequence[FunctionUse], origins: Origins) -> list[str | BadKeyError]:
         self._mark("setup")
-        with suppress(CaseError, BadKeyError):  # the case itself will say so
-            Drafter(install, None, None, self._functions).draft(self._jobs[case.job], case)
 
-    def run(self, case: Case, roster: Roster, dump_folder: Path) -> Outcome:
-        job, workload = self._jobs[case.job], Workload()
+        def load(use: FunctionUse) -> str | BadKeyError:
+            try:
+                return self._functions.load(use, origins).file_version
+            except BadKeyError as error:
+                return error
+
+        return list(map(load, uses))
+
+    def serve_golden(self, link: socket) -> None:
+        answer_calls(self._golden, link, self._mark)
+
+    def run(self, request: Run) -> Outcome:
+        job, workload = self.jobs[request.case.job], Workload()
         try:
-            self._mark("setup")
-            blueprint = self._drafter.draft(job, case)
-            team = self._team(blueprint.problem.ranks, roster)
-            workload = self._executor.workload(blueprint)
-            with self._locks.shared(station.device.info.lock_name for station in team.stations) as alone:
-                outcome = self._executor.run(job, blueprint, team, alone, dump_folder)
+            with _hanging_up(request.link):
+                self._mark("setup")
+                resolved = self._resolver.resolve(job, request.case, judged=request.golden_for is None)
+                ranks = self._ranks_for(resolved, request.devices)
+                workload = self._load(resolved)
+                outcome = self._run(resolved, ranks, request)
             if outcome.measurement is not None:
-                workload = self._executor.with_peaks(workload, job, case.dtype, team)
+                workload = self._with_peaks(workload, resolved)
         except CaseError as error:
             outcome = self._ended_by(error, collective=workload.ranks is not None)
         except BadKeyError as error:
@@ -94,9 +120,64 @@ class Session:
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
         return replace(outcome, workload=workload)
 
+    def _load(self, resolved: ResolvedCase) -> Workload:
+        self._mark("library")
+        library, problem = resolved.impl.load(self._runtime), resolved.problem
+        return Workload(
+            problem.bytes,
+            problem.flops,
+            problem.bus_bytes,
+            problem.ranks,
+            library=str(library.path),
+            library_sha256=library.sha256,
+        )
+
+    def _run(self, resolved: ResolvedCase, ranks: Ranks | None, request: Run) -> Outcome:
+        assert self._context is not None
+        golden: GoldenLink = RemoteLink(request.link) if request.link else LocalLink(self._golden)
+        bound: Launchable
+        if ranks is None:
+            contexts, bound = [self._context], BoundCase(resolved, self._runtime, self._context, self._mark)
+        else:
+            contexts, bound = ranks.contexts, BoundCollective(resolved, self._runtime, ranks, self._mark)
+        float_mode = FloatMode()
+        with self._locks.shared(context.device.info.lock_name for context in contexts) as alone:
+            self._check_fit(resolved, ranks, golden)
+            try:
+                if request.golden_for is not None:
+                    return run_as_golden(resolved, bound, golden, self._mark, request.golden_for)
+                outcome = run_case(resolved, bound, golden, self._mark, alone, request.dump_folder)
+            finally:
+                float_mode.restore()
+            self._threads.wait_until_at_rest()
+            release_after(sum(tensor.nbytes for tensor in resolved.tensors))
+            if outcome.measurement and self._context.device.info.is_host and self._host_peaks is None:
+                alone(True)
+                self._host_peaks = host_peaks(self._context.device, self._context.stream)
+        return outcome
+
+    def _check_fit(self, resolved: ResolvedCase, ranks: Ranks | None, golden: GoldenLink) -> None:
+        assert self._context is not None
+        identity, is_host = data_id(resolved.job, resolved.case), self._context.device.info.is_host
+        need = memory_need(resolved, is_host, lambda: golden.call(GoldenSession.holds, identity))
+        if ranks is None:
+            check_fit(need, self._context.device)
+        else:
+            ranks.map(lambda context: check_fit(need, context.device), ranks.contexts)
+
+    def _with_peaks(self, workload: Workload, resolved: ResolvedCase) -> Workload:
+        assert self._context is not None
+        given, dtype = resolved.job.settings.peaks, resolved.case.dtype
+        gbps, tflops = device_peaks(self._context.device.info, self._host_peaks, dtype)
+        return replace(
+            workload,
+            peak_gbps=for_dtype(given.gbps, dtype) or gbps,
+            peak_tflops=for_dtype(given.tflops, dtype) or tflops,
+        )
+
     def _ended_by(self, error: CaseError, collective: bool) -> Outcome:
         gave_up = collective and error.code in _COLLECTIVE_TIMEOUTS
-        stuck = self._collective is not None and self._collective.stuck
+        stuck = self._ranks is not None and self._ranks.stuck
         return Outcome(
             "timeout" if gave_up else _STATUS_OF.get(type(error), "error"),
             stage=error.stage,
@@ -106,27 +187,38 @@ class Session:
             provisional=isinstance(error, RetiredError),
         )
 
-    def _team(self, ranks: int | None, roster: Roster) -> Team:
-        if ranks is None:
-            return self._alone
-        device_ids = roster.take(ranks)
-        if self._collective is None or self._collective.device_ids != device_ids:
-            self._close_collective()
+    def _ranks_for(self, resolved: ResolvedCase, available: AvailableDevices) -> Ranks | None:
+        if resolved.problem.ranks is None:
+            return None
+        device_ids = choose_devices(available, resolved.problem.ranks)
+        if self._ranks is None or self._ranks.device_ids != device_ids:
+            self._close_ranks()
             self._mark("init")
-            self._collective = Collective(self._runtime, device_ids)
-        return self._collective
+            self._ranks = Ranks(self._runtime, device_ids)
+        return self._ranks
 
-    def _close_collective(self) -> None:
-        collective, self._collective = self._collective, None
-        if collective is not None and not collective.stuck:
-            collective.close()
+    def _close_ranks(self) -> None:
+        ranks, self._ranks = self._ranks, None
+        if ranks is not None:
+            ranks.close()
 
     def close(self, finalize: bool = False) -> None:
         """A device that has faulted may refuse to close; its row has already said why."""
         self._locks.close()
         with suppress(CaseError):
-            self._close_collective()
-            if self._station is not None:
-                self._station.close()
+            self._close_ranks()
+            if self._context is not None:
+                self._context.close()
                 if finalize:
                     self._runtime.close()
+
+
+@contextmanager
+def _hanging_up(link: socket | None) -> Iterator[None]:
+    """Closing alone would leave the link open in any child that a launcher has forked."""
+    try:
+        yield
+    finally:
+        if link is not None:
+            with link, suppress(OSError):
+                link.shutdown(SHUT_RDWR)

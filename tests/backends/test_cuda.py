@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from runner.backends.acl.host import host_root
 from runner.backends.cuda import api as cuda_api
-from runner.backends.discovery import host_root
 from runner.bundle import native_dir
 from tests.backends.trees import FIXTURES, run_in, write
 from tests.conftest import build_library

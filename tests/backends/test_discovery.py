@@ -7,7 +7,8 @@ import pytest
 
 from runner.backends.acl import cann, driver
 from runner.backends.acl.chips import CHIPS
-from runner.backends.discovery import discover, host_root
+from runner.backends.acl.host import host_root
+from runner.backends.discovery import discover
 from runner.errors import BackendError
 from tests.backends.trees import ARCH, vendor, write
 

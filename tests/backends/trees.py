@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import runner
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from tests.conftest import build_library
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -5,7 +5,7 @@ import statistics
 import sys
 
 import runner
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from tests.bench.harness import HERE, Table, scratch_project
 from tests.conftest import build_library
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from runner.backends.acl import cann, driver
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from tests.backends.trees import cann_9, vendor, write
 
 

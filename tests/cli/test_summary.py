@@ -4,8 +4,8 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from runner.cli.terminal.summary import is_probe, print_summary
 from runner.results.store import read_sweep
+from runner.terminal.summary import is_probe, print_summary
 from tests.results.rows import HOSTILE, make_row, probe_rows, store_sweep, varied_rows
 
 

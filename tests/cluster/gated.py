@@ -23,7 +23,8 @@ from pathlib import Path
 def golden(x, y, n):
     Path(f"ran/{{n}}-{{time.time_ns()}}").touch()
     while n == {GATED} and Path("gate").exists():
-        Path("waiting.tmp").write_text(f"{{os.getppid()}} {{os.getpid()}}")
+        job = Path(f"/proc/{{os.getppid()}}/stat").read_text().rpartition(") ")[2].split()[1]
+        Path("waiting.tmp").write_text(f"{{job}} {{os.getpid()}}")
         os.replace("waiting.tmp", "waiting")
         time.sleep(0.05)
     return x + y

@@ -3,7 +3,7 @@ import ctypes
 import pytest
 import yaml
 
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from runner.bundle import conf_dir
 
 COUNTERS = (

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.backends.discovery import host_root
+from runner.backends.acl.host import host_root
 from tests.conftest import build_library
 from tests.sweep.lab import KERNELS, Lab
 

@@ -1,21 +1,22 @@
 import itertools
 import random
+from types import SimpleNamespace
 
 from runner.timing.measure import collect
 from runner.timing.span import Sample
 from runner.timing.stopping import Count, Settled, Stable
 
 
-def run(rule, times_us):
+def run(rule, times_us, batch=1):
     """Samples under a clock that only the samples advance."""
     times, now = iter(times_us), [0.0]
 
-    def sample():
-        time_us = next(times)
-        now[0] += time_us / 1e6
-        return Sample(time_us, 0.0)
+    def take(most):
+        taken = list(itertools.islice(times, min(batch, most)))
+        now[0] += sum(taken) / 1e6
+        return [Sample(time_us, 0.0) for time_us in taken]
 
-    samples, reason = collect(sample, rule, lambda: now[0])
+    samples, reason = collect(SimpleNamespace(take=take), rule, lambda: now[0])
     return len(samples), reason, now[0]
 
 
@@ -28,6 +29,11 @@ def scattered(centre, share):
 def test_a_count_is_kept_exactly():
     assert run(Count(7), itertools.repeat(1e9))[:2] == (7, "count")
     assert run(Count(0), [])[:2] == (0, "count")
+
+
+def test_a_timer_may_take_batches():
+    assert run(Count(7), itertools.repeat(1), batch=5)[:2] == (7, "count")
+    assert run(Stable(cap_s=1), itertools.repeat(100), batch=33)[:2] == (528, "stable")
 
 
 def test_steady_samples_stop_early():

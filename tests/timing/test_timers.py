@@ -1,15 +1,14 @@
 """The order of a sample, on a device that only notes what it is asked."""
 
-from contextlib import ExitStack
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
 from cffi import FFI
 
+from runner.backends.context import DeviceContext
 from runner.errors import DeviceError
-from runner.timing.instruments import Instruments
-from runner.timing.timers import EventTimer, Subject, WallTimer
+from runner.timing.timers import EventTimer, TimedLaunch, WallTimer
 
 ffi = FFI()
 ffi.cdef("typedef struct { int64_t values[100]; } large;")
@@ -19,9 +18,8 @@ CACHE_BYTES = 1000
 class Notebook:
     """The device and the launcher in one."""
 
-    info = SimpleNamespace(cache_bytes=CACHE_BYTES)
-
-    def __init__(self, steps=("launch",), failing=None):
+    def __init__(self, steps=("launch",), failing=None, is_host=True):
+        self.info = SimpleNamespace(cache_bytes=CACHE_BYTES, is_host=is_host)
         self.notes = []
         self._failing = failing
         self.calls = [self.c_call(name) for name in steps]
@@ -33,12 +31,12 @@ class Notebook:
         self.notes.append(name)
         return 507015 * (name == self._failing)
 
-    def subject(self):
+    def launch(self):
         launcher = SimpleNamespace(
             arm=lambda fresh=False: self.note("phase 1") or self.calls,
             error=lambda call, code: DeviceError("launch", f"step {self.calls.index(call)}", code),
         )
-        return Subject(Instruments(self, ExitStack()), 1, launcher, lambda: self.note("restore"))
+        return TimedLaunch(DeviceContext(self), 1, launcher, lambda: self.note("restore"))
 
     def __getattr__(self, name):
         return {
@@ -57,21 +55,21 @@ class Notebook:
 
 
 def test_a_cold_event_sample():
-    device = Notebook()
-    assert EventTimer(device.subject(), cold=True, lead_us=100).sample().time_us == 12.5
+    device = Notebook(is_host=False)
+    assert EventTimer(device.launch(), cold=True, launch_us=100).take(1)[0].time_us == 12.5
     assert device.notes == ["phase 1", "delay", "restore", "evict 2000", "start", "launch", "stop", "wait"]
 
 
 def test_a_hot_wall_sample():
     device = Notebook()
-    sample = WallTimer(device.subject(), cold=False).sample()
+    (sample,) = WallTimer(device.launch(), cold=False).take(1)
     assert device.notes == ["phase 1", "restore", "wait", "launch", "wait"]
     assert 0 < sample.launch_us < sample.time_us
 
 
 def test_the_wall_timer_can_wait_for_every_stream():
     device = Notebook()
-    WallTimer(device.subject(), cold=True, whole_device=True).sample()
+    WallTimer(device.launch(), cold=True, whole_device=True).take(1)
     assert device.notes[-3:] == ["wait for the device", "launch", "wait for the device"]
 
 
@@ -89,9 +87,9 @@ def test_every_step_lies_between_the_events(count, kind):
 
         struct = ffi.new("large*", [list(range(100))])
         device.calls = [partial(ffi.callback("int(large)", partial(step, name)), struct[0]) for name in steps]
-    timer = EventTimer(device.subject(), cold=False, lead_us=0)
-    timer.sample()
-    timer.sample()
+    timer = EventTimer(device.launch(), cold=False, launch_us=0)
+    timer.take(1)
+    timer.take(1)
     assert device.notes == ["phase 1", "restore", "start", *steps, "stop", "wait"] * 2
 
 
@@ -99,6 +97,6 @@ def test_every_step_lies_between_the_events(count, kind):
 def test_no_failure_is_lost(failing, stage):
     device = Notebook(["a", "b", "c"], failing)
     with pytest.raises(DeviceError) as raised:
-        EventTimer(device.subject(), cold=False, lead_us=0).sample()
+        EventTimer(device.launch(), cold=False, launch_us=0).take(1)
     assert (raised.value.stage, raised.value.code) == (stage, 507015)
     assert ("c" in device.notes) == (failing != "b")

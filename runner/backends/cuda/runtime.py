@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from runner.backends.cuda.api import DELAY_PTX, FUNCTION_NAMES, ffi
 from runner.backends.interface import Call, Device, DeviceInfo, Install, Runtime
 from runner.backends.library import SharedLibrary, address_of, load_library
-from runner.errors import BackendError, CaseError, DeviceError, SkippedError
+from runner.errors import BackendError, CaseError, DeviceError
 
 _DRIVER = "libcuda.so.1"
 _TEXT_BYTES = 256  # for a name or a bus id
@@ -83,15 +82,6 @@ class CudaRuntime(Runtime):
 
     def open(self, device_id: int) -> Device:
         return CudaDevice(self, device_id)
-
-    def find(self, name: str) -> NoReturn:
-        raise SkippedError("symbol", f"{name} names no library, and backend=cuda has no ACL or HCCL.")
-
-    def aclnn(self) -> NoReturn:
-        raise SkippedError("symbol", "backend=cuda has no aclnn.")
-
-    def connect(self, device_ids: Sequence[int]) -> NoReturn:
-        raise SkippedError("init", "backend=cuda has no HCCL.")
 
     def close(self) -> None:
         """The driver has nothing to finalise."""

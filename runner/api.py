@@ -1,0 +1,199 @@
+"""The engine's API. The command line, the searches and pytest are its clients.
+
+planned = plan("experiment=mhc_post_sweep")
+with Runner(planned) as runner:
+    rows = runner.evaluate(planned.cases[:4])
+    rows += runner.evaluate([runner.case("custom", "fp16", {"dim": 100})])
+frame = runner.results
+"""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from runner.cases.case import Case, Job, checked_case
+from runner.errors import RunnerError
+from runner.results.folder import RESULTS, create_sweep_folder, link_latest
+from runner.results.load import load
+from runner.results.row import Row, Slot
+from runner.results.store import merge
+from runner.sweep.engine import Engine
+from runner.sweep.observer import Observer, SweepLog
+from runner.sweep.signals import ReportedInterrupt, interruptible, uninterrupted
+from runner.sweep.starter import WorkerStarter
+from runner.terminal.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from runner.cases.plan import Plan
+
+__all__ = ["Observer", "Runner", "load", "plan", "run"]
+
+
+class UnfinishedError(RunnerError):
+    """Something stopped a sweep that had begun."""
+
+    exit_code = 1
+
+
+def plan(*overrides: str) -> Plan:
+    """The jobs and cases that the words of a command line mean. Raises RunnerError for a bad config."""
+    with uninterrupted():  # imported only now, so that `run` has started the workers' imports before Hydra's
+        from runner.cases.plan import make_plan
+        from runner.config.argv import parse_arguments
+
+    return make_plan(parse_arguments(overrides))
+
+
+class Runner:
+    """Evaluates cases of a plan's jobs into one sweep folder, on workers that stay warm between batches.
+
+    A context manager: at its end no worker is left, and the folder has its parquet.
+    The folder is made once the first batch has proved to be valid.
+    """
+
+    def __init__(
+        self, plan: Plan, observer: Observer | None = None, starter: WorkerStarter | None = None
+    ) -> None:
+        self.plan = plan
+        self.folder: Path | None = None
+        self.results: pd.DataFrame | None = None  # the parquet's rows, at the end
+        self._positions = itertools.count(max((case.position for case in plan.cases), default=-1) + 1)
+        self._resources = ExitStack()
+        self._log = self._resources.enter_context(closing(SweepLog(observer or Observer())))
+        self._engine = Engine(plan.jobs, self._resources.enter_context(starter or WorkerStarter()), self._log)
+
+    def __enter__(self) -> Runner:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        failure = error if isinstance(error, RunnerError) else None
+        with uninterrupted(), self._resources:
+            self._engine.close(gently=error is None)
+            if self.folder is None or (failure and not self._log.began):
+                return
+            try:
+                self.results = merge(self.folder)
+            except RunnerError as unmerged:
+                failure = failure or unmerged
+        if failure is not None:
+            raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
+
+    def case(self, impl: str, dtype: str, params: Mapping[str, Any], job: Job | None = None) -> Case:
+        """A case of a job, by default the first, whether or not the plan has it. New ones sort last."""
+        job = job or self.plan.jobs[0]
+        made = checked_case(job, impl, dtype, params)
+        known = self._cases.setdefault(made.case_id, [])
+        if same := [case for case in known if case.job == job.number]:
+            return same[0]
+        known.append(replace(made, variant=len(known), position=next(self._positions)))
+        return known[-1]
+
+    @cached_property
+    def _cases(self) -> dict[str, list[Case]]:
+        by_id: dict[str, list[Case]] = {}
+        for case in self.plan.cases:
+            by_id.setdefault(case.case_id, []).append(case)
+        return by_id
+
+    def inspect(self, cases: Sequence[Case]) -> None:
+        """Raises RunnerError for what is wrong with the backend or any case's config. Launches nothing."""
+        if self.plan.uses_launcher:
+            self._engine.inspect_without_devices(cases)
+        else:
+            self._engine.inspect(cases)
+
+    def evaluate(self, cases: Sequence[Case]) -> list[Row]:
+        """A row for each case, in their order. The folder keeps the latest row of a case that runs again."""
+        rows: dict[Slot, Row] = {}
+        self._engine.inspect(cases)
+        self._engine.run(cases, self._open_folder(), lambda row: rows.update({row.slot: row}))
+        return [rows[case.slot] for case in cases]
+
+    def complete(self) -> bool:
+        """Runs the plan's inspected cases that the folder lacks, holding no rows. False if a job is lost."""
+        folder = self._open_folder()
+        if self.plan.uses_launcher:
+            from runner.cluster.launchers import launch_jobs
+
+            return launch_jobs(self.plan, folder, self._log)
+        self._engine.run(self._engine.missing(self.plan.cases, folder), folder)
+        return True
+
+    def _open_folder(self) -> Path:
+        if self.folder is not None:
+            return self.folder
+        plan = self.plan
+        output_dir = Path(plan.jobs[0].settings.output_dir).expanduser()
+        with uninterrupted():  # a folder must get its parquet
+            from runner.results import saved
+
+            if plan.resumed is not None:  # which has rows to be read at once
+                importlib.import_module("runner.results.tables")
+            folder = plan.resumed or create_sweep_folder(output_dir, plan.name)
+            self._resources.enter_context(saved.claimed(folder))
+            saved.save(folder, plan.command, plan.configs)
+            if plan.resumed is None:
+                link_latest(output_dir, folder)
+            self._log.open(folder / saved.LOG)
+            self.folder = folder
+        return folder
+
+
+def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
+    """Runs a whole sweep, and sums it up. `attrs` of the rows has the `folder` and the `exit_code`."""
+    with interruptible(), closing(Progress(quiet)) as progress, WorkerStarter() as starter:
+        if not any(override.lower().endswith("isolate=false") for override in overrides):
+            starter.get_ready()
+        runner, complete = Runner(plan(*overrides), progress, starter), False
+        try:
+            with runner:
+                runner.inspect(runner.plan.cases)
+                complete = runner.complete()
+        except KeyboardInterrupt:
+            if runner.results is None:
+                raise
+            raise ReportedInterrupt from None
+        finally:
+            progress.close()
+            _sum_up(runner, complete, progress)
+    frame = runner.results
+    assert frame is not None and runner.folder is not None
+    exit_code = 0 if complete and _all_accepted(frame, runner.plan) else 1
+    frame.attrs.update(folder=str(runner.folder.absolute()), exit_code=exit_code)
+    return frame
+
+
+def _sum_up(runner: Runner, complete: bool, progress: Progress) -> None:
+    if runner.results is None or runner.folder is None:
+        return
+    error = sys.exc_info()[1]
+    with uninterrupted():
+        from runner.terminal.summary import is_probe, print_summary
+
+        print_summary(runner.results, progress.console, matrix=is_probe(runner.results))
+        progress.note(f"Results: {runner.folder / RESULTS}")
+        if not complete and not isinstance(error, UnfinishedError):
+            how = "interrupted" if isinstance(error, KeyboardInterrupt) else "cut short"
+            progress.note(f"The sweep was {how}. {_how_to_finish(runner.folder)}")
+
+
+def _how_to_finish(folder: Path) -> str:
+    return f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
+
+
+def _all_accepted(frame: pd.DataFrame, planned: Plan) -> bool:
+    """A resumed folder may also hold rows of cases that the plan no longer has."""
+    rejected = frame[~frame["accepted"].astype(bool)]
+    slots = set(zip(rejected["case_id"], rejected["variant"], strict=True))
+    return not any(case.slot in slots for case in planned.cases)

@@ -1,0 +1,65 @@
+"""What cases have in common: their inputs and golden, and the conditions under which they are timed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+
+from runner.cases.case import Case, Job, digest, make_case
+from runner.config.layers import check_value
+from runner.config.model import OpSpec
+
+COMPUTED_GOLDENS = ("fp64", "fp32", "native")
+_BY_IMPL = "impl:"
+
+
+def maths(op: OpSpec) -> OpSpec:
+    """The op without its impls, and without the defaults, which a case's id covers."""
+    return replace(op, impls={}, params={}, dtypes=None, description=None)
+
+
+def data_id(job: Job, case: Case) -> tuple[str, str]:
+    """Equal for cases with the same inputs and the same outputs to judge, whichever job they are of."""
+    return _data_settings(job), case.problem_id
+
+
+@lru_cache(maxsize=256)
+def _data_settings(job: Job) -> str:
+    settings = job.settings
+    return digest(maths(settings.op), settings.seed, settings.check, job.origins.folders, job.environment)
+
+
+@lru_cache(maxsize=256)
+def conditions_id(job: Job) -> str:
+    """Equal for jobs whose times of one problem may be set side by side."""
+    return digest(maths(job.settings.op), job.settings.seed, job.settings.timing, job.environment)
+
+
+def stated_golden(job: Job, case: Case) -> str:
+    return check_value(job.settings, None, "golden", case.dtype)[1] or "fp64"
+
+
+def golden_type(job: Job, case: Case) -> str:
+    """An impl cannot vouch for itself, so the one that check.golden names meets the op's golden, if any."""
+    stated = stated_golden(job, case)
+    if stated != _BY_IMPL + case.impl:
+        return stated
+    return "fp64" if job.settings.op.golden else "none"
+
+
+def golden_case(job: Job, case: Case) -> Case | None:
+    """The case of another impl whose outputs are this one's golden."""
+    kind = golden_type(job, case)
+    if not kind.startswith(_BY_IMPL):
+        return None
+    point = {**(job.settings.params or {}), **{name: case.params[name] for name in job.settings.op.params}}
+    return make_case(job, kind.removeprefix(_BY_IMPL), case.dtype, point)
+
+
+def golden_id(job: Job, case: Case) -> str:
+    """Tells apart the goldens of one `data_id`."""
+    other = golden_case(job, case)
+    if other is None:
+        return golden_type(job, case)
+    impl = replace(job.settings.op.impls[other.impl], params={})
+    return digest(other.case_id, impl, job.settings.library_path)

@@ -1,0 +1,109 @@
+"""Has workers look at cases before any runs: for wrong configs, and for what each depends on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from runner.cases.case import Case, Job, blame_case, digest
+from runner.cases.sharing import golden_case
+from runner.config.origins import BadKeyError
+from runner.errors import ConfigError
+from runner.sweep.device import IMPORTS_S, START_S, DeviceWorkers
+from runner.sweep.fingerprints import config_hash
+from runner.sweep.keys import WorkerKey, golden_key, impl_key
+from runner.sweep.process import WorkerLostError
+from runner.sweep.tasks import Task
+from runner.worker.messages import FunctionUse, Import, Inspect, Inspected
+
+_CASES_PER_REQUEST = 500
+
+
+@dataclass(frozen=True, slots=True)
+class InspectedCase:
+    job: Job
+    case: Case
+    key: WorkerKey
+    impl_functions: tuple[FunctionUse, ...]
+    golden_functions: tuple[FunctionUse, ...]
+    hash: str  # of its config and the files that it names
+    golden: InspectedCase | None  # the case whose outputs are its golden
+
+    @property
+    def keys(self) -> tuple[WorkerKey, ...]:
+        """Of the workers that take part in it."""
+        return self.key, golden_key(self.job), *([self.golden.key] if self.golden else [])
+
+
+def inspect(workers: DeviceWorkers, job: Job, cases: Sequence[Case]) -> Task[list[InspectedCase]]:
+    """Raises ConfigError."""
+    goldens = {case.case_id: golden for case in cases if (golden := golden_case(job, case))}
+    every = {case.case_id: case for case in (*goldens.values(), *cases)}
+    keys = {case_id: impl_key(job, case, workers.info) for case_id, case in every.items()}
+    by_key = defaultdict(list)
+    for case_id, case in every.items():
+        by_key[keys[case_id]].append(case)
+    found: dict[str, Inspected] = {}
+    for key, own in by_key.items():
+        found.update(
+            zip((case.case_id for case in own), (yield from _inspect(workers, key, job, own)), strict=True)
+        )
+    uses = {use: case for case in reversed(every.values()) for use in found[case.case_id].golden_functions}
+    versions = yield from _import(workers, job, uses)
+    device = workers.info and (workers.info.backend, workers.info.name)
+    shared = cache(lambda value: value)  # a million cases hold one copy
+
+    def assemble(case: Case, golden: InspectedCase | None) -> InspectedCase:
+        own = found[case.case_id]
+        files = [own.files_hash, *(versions[use] for use in own.golden_functions), golden and golden.hash]
+        return InspectedCase(
+            job,
+            case,
+            shared(keys[case.case_id]),
+            shared(own.impl_functions),
+            shared(own.golden_functions),
+            digest(case.case_id, config_hash(job, case.impl), device, files),
+            golden,
+        )
+
+    return [
+        assemble(case, assemble(goldens[case.case_id], None) if case.case_id in goldens else None)
+        for case in cases
+    ]
+
+
+def _inspect(
+    workers: DeviceWorkers, key: WorkerKey, job: Job, cases: Sequence[Case]
+) -> Task[list[Inspected]]:
+    """If a library or a `setup` kills the worker, the rest is inspected without them."""
+    found: list[Inspected] = []
+    with_device = workers.device_id is not None
+    while batch := cases[len(found) : len(found) + _CASES_PER_REQUEST]:
+        timeout_s = job.settings.timeout_s + (IMPORTS_S if with_device else START_S)
+        try:
+            found += yield from workers.ask(key, job, Inspect(batch, workers.install, with_device), timeout_s)
+        except WorkerLostError as error:
+            if not with_device:
+                raise _import_error(job, f"op.impls.{batch[0].impl}", error) from None
+            with_device = False
+    return found
+
+
+def _import(workers: DeviceWorkers, job: Job, uses: dict[FunctionUse, Case]) -> Task[dict[FunctionUse, str]]:
+    request = Import(list(uses), job.origins)
+    try:
+        loaded = yield from workers.ask(golden_key(job), job, request, job.settings.timeout_s + START_S)
+    except WorkerLostError as error:
+        raise _import_error(job, "op.golden", error) from None
+    versions = {}
+    for (use, case), version in zip(uses.items(), loaded, strict=True):
+        if isinstance(version, BadKeyError):
+            raise blame_case(job, case, version)
+        versions[use] = version
+    return versions
+
+
+def _import_error(job: Job, key: str, error: WorkerLostError) -> ConfigError:
+    return ConfigError(f"{key}: importing the functions of {job.settings.op.name} failed. {error}")

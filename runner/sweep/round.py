@@ -1,0 +1,57 @@
+"""One round of one case on one device's workers."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from runner.sweep.device import DeviceWorkers
+from runner.sweep.inspection import InspectedCase
+from runner.sweep.keys import golden_key
+from runner.sweep.process import WorkerLostError
+from runner.sweep.tasks import Task
+from runner.worker.messages import AvailableDevices, Run
+from runner.worker.outcome import Outcome
+
+
+def run_round(
+    workers: DeviceWorkers, inspected: InspectedCase, devices: AvailableDevices, folder: Path
+) -> Task[Outcome]:
+    case = inspected.case
+    name = f"{case.case_id}-{case.variant}" if case.variant else case.case_id
+    request = Run(case, devices, folder / "dump" / name)
+    outcome = yield from _run(workers, inspected, request)
+    if outcome.lacks_golden:
+        assert inspected.golden is not None
+        golden = inspected.golden
+        given = yield from _run(workers, golden, replace(request, case=golden.case, golden_for=case))
+        if given.status != "unchecked":
+            return replace(_without_golden(golden.case.impl, given), workload=outcome.workload)
+        outcome = yield from _run(workers, inspected, request)
+    return outcome
+
+
+def _run(workers: DeviceWorkers, inspected: InspectedCase, request: Run) -> Task[Outcome]:
+    """What earlier cases left in other workers must not be why this one finds too little memory."""
+    job, key = inspected.job, inspected.key
+    while True:
+        try:
+            yield from workers.load(golden_key(job), job, inspected.golden_functions)
+            yield from workers.load(key, job, inspected.impl_functions)
+            outcome = yield from workers.run(key, job, request)
+        except WorkerLostError as error:
+            return error.outcome
+        if outcome.stage != "memory" or outcome.faulted or not workers.release_idle(key, golden_key(job)):
+            return outcome
+
+
+def _without_golden(impl: str, outcome: Outcome) -> Outcome:
+    if outcome.status == "skipped" and outcome.stage == "requires":
+        return outcome
+    problem = "is wrong" if outcome.status == "fail" else "did not run"
+    message = f"The golden impl '{impl}' {problem}: {outcome.message}"
+    if outcome.status in ("crash", "timeout"):
+        return replace(outcome, stage="golden", message=message)
+    return Outcome(
+        "error", stage="golden", message=message, error_code=outcome.error_code, faulted=outcome.faulted
+    )

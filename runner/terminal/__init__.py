@@ -1,0 +1,1 @@
+"""What a sweep and the commands print."""

@@ -1,0 +1,73 @@
+"""The outputs that a problem should have: from its golden function, or from files."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from runner.cases.problem import Problem
+from runner.cases.tensors import Tensor, TensorId, members
+from runner.errors import CaseError
+from runner.loops import Array
+from runner.tensors.files import read_golden
+from runner.worker.functions import Function
+from runner.worker.inputs import Arrays, arguments_for, shaped
+
+
+def compute_goldens(problem: Problem, golden: Function, inputs: Arrays, kind: str) -> Arrays:
+    """The golden of a collective takes and returns a leading axis of ranks."""
+    leading = () if problem.ranks is None else (problem.ranks,)
+
+    def given(name: str) -> Array:
+        arrays = [inputs[TensorId(name, rank)] for rank in problem.rank_ids]
+        return np.stack(arrays) if leading else arrays[0]
+
+    returned = golden.call("golden", {**problem.values, **arguments_for(golden, problem.inputs, given, kind)})
+    goldens: Arrays = {}
+    try:
+        for tensor, value in _pair_with_outputs(problem, returned):
+            if tensor.name in problem.rules:
+                array = shaped(value, (*leading, *tensor.shape), f"for {tensor!r} it")
+                for rank in problem.rank_ids:
+                    goldens[TensorId(tensor.name, rank)] = array[rank, ...] if leading else array
+    except ValueError as error:
+        raise CaseError("golden", f"{golden.reference}: {error}") from None
+    return goldens
+
+
+def read_goldens(problem: Problem) -> Arrays:
+    goldens: Arrays = {}
+    for tensor in members(problem.outputs):
+        if path := problem.golden_files.get(tensor.name):
+            try:
+                array = read_golden(path, tensor.shape, tensor.dtype)
+            except ValueError as error:
+                raise CaseError("golden", str(error)) from None
+            goldens |= {TensorId(tensor.name, rank): array for rank in problem.rank_ids}
+    return goldens
+
+
+def _pair_with_outputs(problem: Problem, returned: Any) -> list[tuple[Tensor, Any]]:
+    """Absent outputs, and those with `rule: none`, may be None or left out."""
+    outputs = problem.outputs
+    several = isinstance(returned, tuple) or (isinstance(returned, list) and len(outputs) > 1)
+    values = list(returned) if several else [returned]
+    present = {name: entry for name, entry in outputs.items() if entry is not None}
+    judged = {
+        name: entry
+        for name, entry in present.items()
+        if any(t.name in problem.rules for t in members({name: entry}))
+    }
+    expected = next((each for each in (outputs, present, judged) if len(each) == len(values)), None)
+    if expected is None:
+        raise ValueError(f"it returned {len(values)} values. Return one for each of: {', '.join(outputs)}.")
+    pairs: list[tuple[Tensor, Any]] = []
+    for (name, entry), value in zip(expected.items(), values, strict=True):
+        if isinstance(entry, Tensor):
+            pairs.append((entry, value))
+        elif entry is not None and name in judged:
+            if not hasattr(value, "__len__") or len(value) != len(entry):
+                raise ValueError(f"'{name}' is a list of {len(entry)} tensors. Return a list of as many.")
+            pairs += zip(entry, value, strict=True)
+    return pairs

@@ -1,0 +1,118 @@
+"""Makes a problem's inputs and goldens once for all its impls, and judges their outputs.
+
+It lives in a golden worker, which loads no kernel. An impl's worker calls it over a GoldenLink.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from runner.cases.problem import Problem
+from runner.cases.sharing import COMPUTED_GOLDENS
+from runner.cases.tensors import members
+from runner.config.origins import Origins
+from runner.tensors.convert import mask_of
+from runner.tensors.files import save_tensors
+from runner.worker.bound_case import Mark
+from runner.worker.functions import Function, Functions
+from runner.worker.golden import compute_goldens, read_goldens
+from runner.worker.host_memory import memory_limit, release_after
+from runner.worker.inputs import Arrays, Filler
+from runner.worker.judging import Comparison, compare_outputs
+from runner.worker.messages import FunctionUse
+
+
+@dataclass(frozen=True)
+class GoldenTask:
+    """All that the golden worker is told of a case."""
+
+    data_id: tuple[str, str]
+    golden_id: str
+    golden_type: str
+    problem: Problem
+    labels: tuple[Any, ...]  # of the inputs' random streams
+    functions: tuple[FunctionUse, ...]
+    origins: Origins
+
+
+@dataclass(frozen=True)
+class CaseData:
+    inputs: Arrays
+    masks: Arrays  # the elements that are not judged, for each output that has some
+
+
+@dataclass
+class _Kept:
+    data_id: tuple[str, str]
+    tensor_bytes: int
+    inputs: Arrays
+    goldens: dict[str, Arrays] = field(default_factory=dict)  # by golden_id
+
+
+class GoldenSession:
+    def __init__(self, functions: Functions, mark: Mark) -> None:
+        self._functions = functions
+        self._mark = mark
+        self._kept: _Kept | None = None
+        self._goldens: Arrays = {}
+
+    def holds(self, data_id: tuple[str, str]) -> bool:
+        """Frees the data of any other problem."""
+        if self._kept is not None and self._kept.data_id != data_id:
+            size, self._kept, self._goldens = self._kept.tensor_bytes, None, {}
+            release_after(size)
+        return self._kept is not None
+
+    def begin(self, task: GoldenTask) -> CaseData | None:
+        """None if the golden is another impl's output, which has not been given yet."""
+        self._task = task
+        self._mark("init")
+        functions = {use.reference: self._functions.load(use, task.origins) for use in task.functions}
+        if not self.holds(task.data_id):
+            size = sum(tensor.nbytes for tensor in members({**task.problem.inputs, **task.problem.outputs}))
+            self._kept = _Kept(task.data_id, size, Filler(task.problem, task.labels, functions).inputs())
+        assert self._kept is not None
+        goldens = self._kept.goldens.get(task.golden_id)
+        if goldens is None and (goldens := self._make_goldens(self._kept.inputs, functions)) is None:
+            return None
+        self._goldens = self._kept.goldens[task.golden_id] = goldens
+        masks = {key: mask for key, golden in goldens.items() if (mask := mask_of(golden)) is not None}
+        return CaseData(self._kept.inputs, masks)
+
+    def _make_goldens(self, inputs: Arrays, functions: dict[str, Function]) -> Arrays | None:
+        task = self._task
+        self._mark("golden")
+        if task.golden_type in COMPUTED_GOLDENS:
+            golden = functions[task.functions[0].reference]
+            with memory_limit():
+                return compute_goldens(task.problem, golden, inputs, task.golden_type)
+        if task.golden_type == "file":
+            return read_goldens(task.problem)
+        return {} if task.golden_type == "none" else None
+
+    def adopt(self, golden_id: str, outputs: Arrays) -> None:
+        """Makes one impl's outputs the golden of others."""
+        assert self._kept is not None
+        self._kept.goldens[golden_id] = outputs
+
+    def compare(self, outputs: Arrays) -> Comparison:
+        self._mark("check")
+        return compare_outputs(self._task.problem, self._task.golden_type, outputs, self._goldens)
+
+    def dump(self, folder: Path, outputs: Arrays) -> str:
+        """What to tell the user. A dump that cannot be written leaves the verdict alone."""
+        assert self._kept is not None
+        self._mark("check")
+        several = len(self._task.problem.rank_ids) > 1
+        arrays = {
+            f"{f'rank{rank}.' * several}{role}.{name}": array
+            for role, named in (("input", self._kept.inputs), ("output", outputs), ("golden", self._goldens))
+            for (name, rank), array in named.items()
+        }
+        try:
+            save_tensors(folder, arrays)
+        except (OSError, ValueError) as error:
+            return f"The tensors could not be saved: {error}"
+        return f"Tensors are in {folder}"

@@ -1,0 +1,111 @@
+"""The data of inputs, and of scratch tensors that have a fill."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from runner.cases.problem import Problem
+from runner.cases.tensors import Entry, Tensor, TensorId, members
+from runner.errors import CaseError
+from runner.loops import Array
+from runner.tensors import fill, layout
+from runner.tensors.convert import narrow, widen
+from runner.tensors.files import read_tensor
+from runner.worker.buffers import view_of
+from runner.worker.functions import Function
+from runner.worker.host_memory import memory_limit
+
+Arrays = dict[TensorId, Array]
+INIT_NAMES = ("rng", "shape", "dtype")
+
+
+@dataclass(frozen=True)
+class Filler:
+    problem: Problem
+    labels: tuple[Any, ...]  # all that the data depends on, besides each tensor's name and rank
+    functions: Mapping[str, Function]  # by reference
+
+    def inputs(self) -> Arrays:
+        data: Arrays = {}
+        for rank in self.problem.rank_ids:
+            for tensor in members(self.problem.inputs):
+                if (base := tensor.base) is None:
+                    made = self.make(tensor, rank, data)
+                else:
+                    made = view_of(
+                        layout.pack(data[TensorId(base.name, rank)], base.dtype, base.format), tensor
+                    )
+                data[TensorId(tensor.name, rank)] = made
+        return data
+
+    def make(self, tensor: Tensor, rank: int | None, inputs: Arrays) -> Array:
+        assert tensor.source is not None
+        kind, given, shape, dtype = tensor.source.fill, tensor.source.values, tensor.shape, tensor.dtype
+        key = fill.stream_key(*self.labels, rank or 0, tensor.name)
+        try:
+            if tensor.file is not None:
+                return read_tensor(tensor.file, shape, dtype)
+            if kind in ("uniform", "normal"):
+                return (fill.uniform if kind == "uniform" else fill.normal)(key, shape, dtype, *given)
+            if kind == "constant":
+                value = np.frombuffer(given[0], dtype.numpy) if isinstance(given[0], bytes) else given[0]
+                return fill.constant(value, shape, dtype)
+            return self._call(self.functions[kind], tensor, key, lambda name: inputs[TensorId(name, rank)])
+        except ValueError as error:
+            raise CaseError("init", f"{tensor.key}: {error}") from None
+
+    def _call(self, function: Function, tensor: Tensor, key: int, given: Callable[[str], Array]) -> Array:
+        earlier = earlier_inputs(self.problem, tensor)
+        offered = {**self.problem.values, **arguments_for(function, earlier, given, "native")}
+        offered |= {"rng": np.random.default_rng(key), "shape": tensor.shape, "dtype": tensor.dtype.numpy}
+        # A fill that ignores `rng` must not depend on the fills before it either.
+        random.seed(key)
+        np.random.seed(key % 2**32)
+        with memory_limit():
+            made = function.call("init", offered)
+        return narrow(shaped(made, tensor.shape, function.reference), tensor.dtype)
+
+
+def earlier_inputs(problem: Problem, tensor: Tensor) -> dict[str, Entry]:
+    """Those that the tensor's fill may take."""
+    names, own = list(problem.inputs), tensor.name.partition("[")[0]
+    return {name: problem.inputs[name] for name in (names[: names.index(own)] if own in names else names)}
+
+
+def arguments_for(
+    function: Function, entries: Mapping[str, Entry], given: Callable[[str], Array], kind: str
+) -> dict[str, Any]:
+    """The inputs that the function names, as its own copies: what it does to them stays its own."""
+
+    def array(tensor: Tensor) -> Array:
+        original = given(tensor.name)
+        wide = widen(original, kind)
+        return wide.copy() if np.may_share_memory(wide, original) else wide
+
+    def argument(entry: Entry) -> Any:
+        if isinstance(entry, list):
+            return [array(tensor) for tensor in entry]
+        return None if entry is None else array(entry)
+
+    return {name: argument(entry) for name, entry in entries.items() if function.takes(name)}
+
+
+def shaped(value: Any, shape: tuple[int, ...], subject: str) -> Array:
+    if value is None:
+        raise ValueError(f"{subject} returned None. Return an array of shape {list(shape)}.")
+    try:
+        array: Array = np.asanyarray(value)
+    except (TypeError, RuntimeError) as error:
+        raise ValueError(f"{subject} returned what numpy cannot read ({error}). Return an array.") from None
+    if array.size == 1 and all(size == 1 for size in shape):
+        return array.reshape(shape)
+    if array.shape != shape:
+        raise ValueError(
+            f"{subject} returned the shape {list(array.shape)}, not {list(shape)}. Correct one of them."
+        )
+    return array
