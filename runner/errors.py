@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import reprlib
 from collections.abc import Iterable
 
 
@@ -47,6 +48,15 @@ class UnsupportedError(CaseError):
 
 class SkippedError(CaseError):
     """A stated precondition of the case is not met."""
+
+
+def shown(value: object) -> str:
+    """A value, cut short, in the words of a config."""
+    if isinstance(value, bool | None):
+        return {True: "true", False: "false", None: "null"}[value]
+    if isinstance(value, str):
+        return repr(value if len(value) <= 80 else f"{value[:77]}...")
+    return reprlib.repr(value)
 
 
 def nearest(word: object, valid: Iterable[object]) -> str:

@@ -1,19 +1,70 @@
-"""The keys of ops and experiments. Plain dataclasses, so that workers need no validator to read them."""
+"""The keys of ops and experiments, as dataclasses that pydantic validates.
+
+Workers unpickle them, so this module imports pydantic only when a validator is built.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from annotated_types import Interval
 
 from runner.results.row import ACCEPTED_BY_DEFAULT, Status
 
+
+class _Before:
+    """pydantic's BeforeValidator."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import BeforeValidator
+
+        return BeforeValidator(self._function).__get_pydantic_core_schema__(source, handler)
+
+
+_Item = TypeVar("_Item")
+_NO_TRUTH_VALUE = _Before(lambda value: str(value) if isinstance(value, bool) else value)
+_MAX_COUNT = 2**31 - 1  # launches are counted in C ints
+
+# One item may stand for a list.
+Many = Annotated[
+    tuple[_Item, ...], _Before(lambda value: value if isinstance(value, list | tuple) else [value])
+]
+Whole = Annotated[int, _NO_TRUTH_VALUE]
+Count = Annotated[int, Interval(ge=1, le=_MAX_COUNT), _NO_TRUTH_VALUE]
+CountFromZero = Annotated[int, Interval(ge=0, le=_MAX_COUNT), _NO_TRUTH_VALUE]
+Seconds = Annotated[
+    float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE
+]  # waits take 32 bits of milliseconds
 Expression = Any  # a literal, the text of an expression, or a list or mapping of those
 RULES = ("auto", "exact", "allclose", "catlass", "cann", "cann_legacy", "none")
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")
 
 
 @dataclass(frozen=True)
-class CheckSpec:
+class Section:
+    """A mapping with fixed keys. An empty key, such as `params:`, is one that is not given."""
+
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "coerce_numbers_to_str": True}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        names = {each.name for each in fields(cls)}
+
+        def without_empty(given: Any) -> Any:
+            if not isinstance(given, dict):
+                return given
+            return {key: value for key, value in given.items() if value is not None or key not in names}
+
+        return _Before(without_empty).__get_pydantic_core_schema__(source, handler)
+
+
+@dataclass(frozen=True)
+class CheckSpec(Section):
     """Each value may be a mapping by dtype. None leaves the choice to the layer below."""
 
     golden: Any = None
@@ -25,7 +76,7 @@ class CheckSpec:
 
 
 @dataclass(frozen=True)
-class TensorSpec:
+class TensorSpec(Section):
     shape: Expression = None
     dtype: Expression = None
     init: str | None = None
@@ -49,17 +100,17 @@ class TensorSpec:
 
 
 @dataclass(frozen=True)
-class StepSpec:
+class StepSpec(Section):
     call: str
-    args: tuple[Expression, ...] | None = None
+    args: Many[Expression] | None = None
     symbol: str | None = None
 
 
 @dataclass(frozen=True)
-class ImplSpec:
+class ImplSpec(Section):
     params: dict[str, Any] = field(default_factory=dict)
     let: dict[str, Expression] = field(default_factory=dict)
-    requires: tuple[Expression, ...] = ()
+    requires: Many[Expression] = ()
     library: Any = None  # a path, or a mapping of paths by backend
     header: str | None = None
     types: str | None = None
@@ -67,22 +118,22 @@ class ImplSpec:
     tensors: dict[str, TensorSpec] = field(default_factory=dict)
     stream: Literal["main", "second"] = "main"
     call: str | None = None
-    args: tuple[Expression, ...] | None = None
+    args: Many[Expression] | None = None
     symbol: str | None = None
-    steps: tuple[StepSpec, ...] = ()
-    prepare: tuple[StepSpec, ...] = ()
+    steps: Many[StepSpec] = ()
+    prepare: Many[StepSpec] = ()
 
 
 @dataclass(frozen=True)
-class OpSpec:
+class OpSpec(Section):
     name: str
     outputs: dict[str, TensorSpec]
     impls: dict[str, ImplSpec]
     description: str | None = None
-    dtypes: tuple[str, ...] | None = None
+    dtypes: Many[str] | None = None
     params: dict[str, Any] = field(default_factory=dict)
     let: dict[str, Expression] = field(default_factory=dict)
-    requires: tuple[Expression, ...] = ()
+    requires: Many[Expression] = ()
     inputs: dict[str, TensorSpec] = field(default_factory=dict)
     golden: str | None = None
     check: CheckSpec = CheckSpec()
@@ -93,53 +144,53 @@ class OpSpec:
 
 
 @dataclass(frozen=True)
-class TimingSpec:
+class TimingSpec(Section):
     timer: Literal["event", "wall", "none"] = "event"
     cache: Literal["cold", "hot"] = "cold"
-    warmup: int | Literal["auto"] = "auto"
-    repeat: int | Literal["auto"] = "auto"
+    warmup: CountFromZero | Literal["auto"] = "auto"
+    repeat: Count | Literal["auto"] = "auto"
     statistic: Literal["median", "mean", "min"] = "median"
-    rounds: int = 1
-    max_time_s: float = 1.0
+    rounds: Count = 1
+    max_time_s: Seconds = 1.0
 
 
 @dataclass(frozen=True)
-class PeaksSpec:
+class PeaksSpec(Section):
     gbps: Any = None
     tflops: Any = None
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Section):
     """One job's whole config."""
 
     op: OpSpec
     experiment: str | None = None
     description: str | None = None
-    impls: tuple[str, ...] | None = None
-    dtypes: tuple[str, ...] | None = None
-    shapes: tuple[dict[str, Any], ...] | None = None
+    impls: Many[str] | None = None
+    dtypes: Many[str] | None = None
+    shapes: Many[dict[str, Any]] | None = None
     grid: dict[str, Any] | None = None
     params: dict[str, Any] | None = None
     timing: TimingSpec = TimingSpec()
     check: CheckSpec = CheckSpec()
     peaks: PeaksSpec = PeaksSpec()
-    accept: tuple[Status, ...] = ACCEPTED_BY_DEFAULT
+    accept: Many[Status] = ACCEPTED_BY_DEFAULT
     dump: Literal["none", "fail", "all"] = "none"
     isolate: bool = True
     baseline: str | None = None
     tag: str | None = None
     resume: str | None = None
     case: str | None = None
-    shard: int | None = None
-    shards: int = 1
+    shard: Whole | None = None
+    shards: Count = 1
     backend: Literal["auto", "ascend", "host", "cuda"] = "auto"
-    devices: tuple[int, ...] | Literal["all"] = (0,)
-    seed: int = 0
-    timeout_s: float = 120
+    devices: Many[Whole] | Literal["all"] = (0,)
+    seed: Annotated[int, Interval(ge=-(2**63), le=2**63 - 1), _NO_TRUTH_VALUE] = 0
+    timeout_s: Seconds = 120
     output_dir: str = "outputs"
-    library_path: tuple[str, ...] = ()
-    search_path: tuple[str, ...] = ()
+    library_path: Many[str] = ()
+    search_path: Many[str] = ()
 
 
 def impl_steps(impl: ImplSpec) -> dict[str, StepSpec]:

@@ -11,14 +11,12 @@ from runner.config.layers import check_layer, check_peaks, check_typed_tolerance
 from runner.config.model import Settings
 from runner.config.origins import BadKeyError, Origins, at_key
 from runner.config.parameters import defaults_of
-from runner.config.schema import parse_settings
+from runner.config.parse import parse_settings
 from runner.config.validate_op import check_op
 from runner.dtypes import parse_dtype
 from runner.errors import ConfigError, nearest
 
 PLACEHOLDER = "???"  # Hydra's mark of a value that must be filled in
-_MAX_COUNT = 2**31 - 1  # launches are counted in C ints
-_MAX_SECONDS = 1_000_000  # the system's waits take 32 bits of milliseconds
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # how Python holds the bytes of another encoding
 
 
@@ -103,22 +101,6 @@ def _check_choices(settings: Settings) -> None:
 
 
 def _check_limits(settings: Settings) -> None:
-    timing = settings.timing
-    for key, value, least in (
-        ("timing.warmup", timing.warmup, 0),
-        ("timing.repeat", timing.repeat, 1),
-        ("timing.rounds", timing.rounds, 1),
-        ("shards", settings.shards, 1),
-    ):
-        if isinstance(value, int) and not least <= value <= _MAX_COUNT:
-            raise BadKeyError(key, f"{value} is out of range. Give {least} to {_MAX_COUNT:,}.")
-    for key, seconds in (("timing.max_time_s", timing.max_time_s), ("timeout_s", settings.timeout_s)):
-        if not 0 < seconds <= _MAX_SECONDS:
-            raise BadKeyError(
-                key, f"{seconds:g} is out of range. Give seconds above 0, up to {_MAX_SECONDS:,}."
-            )
-    if not -(2**63) <= settings.seed < 2**63:
-        raise BadKeyError("seed", "does not fit in 64 bits. Give a smaller one.")
     if settings.shard is None and settings.shards > 1:
         raise BadKeyError("shards", f"needs a `shard`. Add: -m shard='range({settings.shards})'.")
     if not 0 <= (settings.shard or 0) < settings.shards:
