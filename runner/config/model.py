@@ -37,9 +37,8 @@ Many = Annotated[
 Whole = Annotated[int, _NO_TRUTH_VALUE]
 Count = Annotated[int, Interval(ge=1, le=_MAX_COUNT), _NO_TRUTH_VALUE]
 CountFromZero = Annotated[int, Interval(ge=0, le=_MAX_COUNT), _NO_TRUTH_VALUE]
-Seconds = Annotated[
-    float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE
-]  # waits take 32 bits of milliseconds
+# The system's waits take 32 bits of milliseconds.
+Seconds = Annotated[float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE]
 Expression = Any  # a literal, the text of an expression, or a list or mapping of those
 RULES = ("auto", "exact", "allclose", "catlass", "cann", "cann_legacy", "none")
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")
