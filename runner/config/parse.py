@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from runner.config.model import Settings
+from runner.config.model import Section, Settings
 from runner.config.origins import BadKeyError
 from runner.errors import nearest, shown
 
@@ -29,6 +28,10 @@ def parse_settings(config: Mapping[str, Any]) -> Settings:
         ) from None
 
 
+def _is_section(kind: Any) -> bool:
+    return Section in getattr(kind, "__mro__", ())
+
+
 @cache
 def _fields(section: Any) -> dict[str, Any]:
     """The types of a section's keys, without `| None`."""
@@ -45,7 +48,7 @@ def _describe(error: Mapping[str, Any], config: Mapping[str, Any]) -> BadKeyErro
     given: Any = config
     for part in error["loc"]:
         section = kind
-        if is_dataclass(kind):
+        if _is_section(kind):
             kind, given = _fields(kind).get(part), given.get(part)
         elif get_origin(kind) is dict:
             kind, given = get_args(kind)[1], given[part]
@@ -72,7 +75,7 @@ def _describe(error: Mapping[str, Any], config: Mapping[str, Any]) -> BadKeyErro
 
 
 def _form(kind: Any) -> str:
-    if is_dataclass(kind):
+    if _is_section(kind):
         return f"a mapping with keys from: {', '.join(_fields(kind))}"
     if get_origin(kind) is tuple:
         return "a list of whole numbers" if get_args(kind)[0] is int else "a list"
@@ -91,7 +94,7 @@ def _hint(name: str, value: Any, section: Any, config: Mapping[str, Any]) -> str
         return "YAML splits {a: b} at every comma, so quote this expression."
     places: dict[str, str] = {}
     for key, kind in _fields(section).items():
-        if is_dataclass(kind):
+        if _is_section(kind):
             places |= dict.fromkeys(_fields(kind), key)
     if section is Settings:
         places |= dict.fromkeys(_parameter_names(config.get("op")), "params")
