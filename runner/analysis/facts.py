@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from runner.analysis.display import case_label, value_text, verdict_text
+from runner.analysis.display import case_label, name_cases, printable, value_text, verdict_text
 from runner.analysis.records import Record, distinct, group_by, label_columns, param_columns
+from runner.results.case_warning import details_in
 from runner.results.row import STATUSES
 
 ADVICE = {
@@ -42,6 +43,19 @@ def group_warnings(records: Iterable[Record]) -> dict[str, list[Record]]:
         for warning in record["warnings"] or ():
             warned.setdefault(warning, []).append(record)
     return warned
+
+
+def warning_details(name: str, records: Sequence[Record], labels: Sequence[str], most: int) -> list[str]:
+    """What the first rows with this warning say of it, each after its case."""
+    cases: dict[str, list[Record]] = {}
+    for record in records:
+        for detail in details_in(record["message"], name):
+            cases.setdefault(detail, []).append(record)
+    lines = [
+        f"{name_cases(rows, labels, 1)}: {printable(detail)}" if len(records) > 1 else printable(detail)
+        for detail, rows in list(cases.items())[:most]
+    ]
+    return lines + [f"... and {len(cases) - most:,} more, in the column `message`"] * (len(cases) > most)
 
 
 def sweep_facts(records: Sequence[Record]) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from runner.backends.interface import DeviceInfo
 from runner.cases.case import Case, Job
 from runner.cases.sharing import conditions_id
 from runner.config.model import TimingSpec
+from runner.results.case_warning import CaseWarning, with_details
 from runner.results.row import Row
 from runner.timing.statistics import NOISY, STATISTICS, Measurement, noise
 from runner.worker.outcome import Outcome, Workload
@@ -34,8 +35,8 @@ def build_row(
     rounds = [each.measurement for each in outcomes if each.measurement] if last.measurement else []
     timing = _timing(rounds, settings.timing, last.workload) if rounds else {}
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
-    warnings += ["noisy"] * ((timing.get("noise") or 0) > NOISY)
-    warnings += ["off_stream"] * any(each.off_stream for each in rounds)
+    warnings += [CaseWarning("noisy")] * ((timing.get("noise") or 0) > NOISY)
+    warnings += [CaseWarning("off_stream")] * any(each.off_stream for each in rounds)
     return Row(
         sweep_id=folder.name,
         case_id=case.case_id,
@@ -56,9 +57,9 @@ def build_row(
         accepted=last.status in settings.accept,
         reason=last.reason,
         stage=last.stage,
-        message=last.message,
+        message=with_details(last.message, warnings),
         error_code=last.error_code,
-        warnings=tuple(dict.fromkeys(warnings)),
+        warnings=tuple(dict.fromkeys(each.name for each in warnings)),
         repro=_repro(folder, job, case),
         **vars(last.accuracy),
         **timing,

@@ -17,6 +17,7 @@ from runner.analysis.facts import (
     group_warnings,
     status_counts,
     sweep_facts,
+    warning_details,
 )
 from runner.analysis.records import Record, distinct, label_columns, to_records
 from runner.analysis.support import Cell, probes_support, support_matrix
@@ -139,6 +140,8 @@ def _print_warnings(records: Sequence[Record], labels: Sequence[str], console: C
     for warning, rows in warned.items():
         cases = name_cases(rows, labels, _MAX_CASES_NAMED)
         print_wrapped(console, f"{value_text(warning)}: {cases}", "yellow", 2, hanging=4)
+        for detail in warning_details(warning, rows, labels, _MAX_CASES_NAMED):
+            print_wrapped(console, detail, indent=4, hanging=2)
         print_wrapped(console, ADVICE.get(warning, ""), indent=4)
 
 

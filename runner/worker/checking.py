@@ -11,6 +11,7 @@ from runner.cases.problem import Problem
 from runner.cases.tensors import members
 from runner.check.poison import POISONS, find_unwritten, holds_poison
 from runner.loops import Array
+from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy, Status
 from runner.worker.bound_case import Launchable, Written
 from runner.worker.buffers import Violation
@@ -65,7 +66,7 @@ class Checker:
         differs = any(
             _differ(before[key], got, self._masks.get(key)) for key, got in self.written.outputs.items()
         )
-        return replace(earlier, warnings=earlier.warnings + ("nondeterministic",) * differs)
+        return replace(earlier, warnings=earlier.warnings + (CaseWarning("nondeterministic"),) * differs)
 
     def _verdict(self, violation: Violation | None, poison: int, other_poison: int) -> Outcome:
         self.written = self._bound.read()

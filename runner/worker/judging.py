@@ -10,6 +10,7 @@ from runner.cases.problem import Problem
 from runner.cases.tensors import TensorId, members
 from runner.check.judge import Judgement, judge
 from runner.errors import CaseError
+from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy
 from runner.worker.inputs import Arrays
 
@@ -20,7 +21,7 @@ _METRICS = ("max_abs_err", "max_rel_err", "mean_rel_err", "rmse", "tolerance_use
 class Comparison:
     accuracy: Accuracy
     mismatches: tuple[str, ...] = ()  # a message for each output that is wrong
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[CaseWarning, ...] = ()
 
 
 def compare_outputs(problem: Problem, golden_type: str, outputs: Arrays, goldens: Arrays) -> Comparison:
@@ -34,7 +35,7 @@ def compare_outputs(problem: Problem, golden_type: str, outputs: Arrays, goldens
     return Comparison(
         _accuracy(problem, golden_type, judgements),
         tuple(f"{key}: {found.message}" for key, found in judgements.items() if not found.passed),
-        ("vacuous",) * any(found.vacuous for found in judgements.values()),
+        (CaseWarning("vacuous"),) * any(found.vacuous for found in judgements.values()),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy, Status
 from runner.timing.statistics import Measurement
 
@@ -27,7 +28,7 @@ class Outcome:
     stage: str | None = None
     message: str | None = None
     error_code: int | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[CaseWarning, ...] = ()
     accuracy: Accuracy = field(default_factory=Accuracy)
     workload: Workload = Workload()
     measurement: Measurement | None = None

@@ -81,6 +81,15 @@ def test_warnings_come_with_advice(summary):
     assert "timing.repeat" in summary([make_row(10.0, warnings=("noisy",))])
 
 
+def test_a_warning_shows_what_each_row_says_of_it(summary):
+    rows = [
+        make_row(params={"n": n}, warnings=("vacuous",), message=f"Tensors are in x\nvacuous: y{n}: flat")
+        for n in range(9)
+    ]
+    text = summary(rows)
+    assert "n=1: y1: flat" in text and "y8: flat" not in text and "Tensors" not in text
+
+
 def test_the_matrix_gives_the_failing_stage_and_code(summary):
     lines = words(summary(probe_rows(), matrix=True))
     assert lines[lines.index(["op", "fp16", "bf16"]) + 2 :][:5] == [

@@ -19,6 +19,7 @@ from runner.analysis.facts import (
     group_warnings,
     status_counts,
     sweep_facts,
+    warning_details,
 )
 from runner.analysis.records import Record, distinct, group_by, label_columns
 from runner.analysis.report.charts import build_charts
@@ -63,7 +64,12 @@ def render_report(records: Sequence[Record], unfinished: bool = False) -> str:
         failures=_groups(failures, labels),
         not_run=_groups(accepted_without_running(records), labels),
         warnings=[
-            {"name": name, "advice": ADVICE.get(name, ""), "cases": _cases(rows, labels)}
+            {
+                "name": name,
+                "advice": ADVICE.get(name, ""),
+                "cases": _cases(rows, labels),
+                "details": warning_details(name, rows, labels, _MAX_GROUPS),
+            }
             for name, rows in group_warnings(records).items()
         ],
         matrix=support_matrix(records) if probes_support(records) else None,
