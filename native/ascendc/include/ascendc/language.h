@@ -1,0 +1,122 @@
+// What Huawei's compiler knows without any include. The build step puts this before every AscendC source.
+#pragma once
+
+#include "call.h"
+
+// The build step finds device functions by these words, and then removes them.
+#define __global__ __global__
+#define __aicore__ __aicore__
+#define __vector__ __vector__
+#define __cube__ __cube__
+
+#define __host__
+#define __host_aicore__ __aicore__
+#define __gm__
+#define __ubuf__
+#define __cbuf__
+#define __forceinline__ inline
+#define __sync_alias__
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __schedmode__(mode)
+
+#define GM_ADDR uint8_t*
+
+enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
+
+enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace ascendc {
+
+// What stands between <<< and >>>.
+struct Grid {
+    Grid(const Call& call, int64_t blocks, decltype(nullptr) = nullptr, void* stream = nullptr)
+        : call(call), blocks(blocks), stream(stream) {}
+
+    // The size of dynamic UB, or an unused pointer. Neither changes what a kernel may use here.
+    template <class Unused>
+    Grid(const Call& call, int64_t blocks, Unused, void* stream = nullptr) : Grid(call, blocks, nullptr, stream) {}
+
+    Call call;
+    int64_t blocks;
+    void* stream;
+};
+
+// Queues the blocks, each of which calls run(kernel). Returns an aclError. Takes `kernel` over in any case.
+ASCENDC_EXPORT int queue_launch(const Grid& grid, void* kernel, void (*run)(void*), void (*release)(void*));
+
+// A void* stands for any pointer, as it does in the launchers that CANN generates.
+struct AnyPointer {
+    template <class T>
+    operator T*() const {
+        return static_cast<T*>(address);
+    }
+    void* address;
+};
+
+inline AnyPointer kernel_argument(void* address) { return {address}; }
+template <class T>
+const T& kernel_argument(const T& value) {
+    return value;
+}
+
+// `entry<<<grid>>>(arguments)` becomes `launch(grid, a lambda that calls entry, arguments)`.
+template <class Entry, class... Arguments>
+int launch(const Grid& grid, Entry entry, Arguments... arguments) {
+    auto kernel = [=] { entry(ascendc::kernel_argument(arguments)...); };
+    using Kernel = decltype(kernel);
+    return queue_launch(
+        grid, new Kernel(kernel), [](void* self) { (*static_cast<Kernel*>(self))(); },
+        [](void* self) { delete static_cast<Kernel*>(self); });
+}
+
+// Called first in a kernel, with the number of cores of each kind in one block.
+ASCENDC_EXPORT void declare_cores(const Call& call, int cubes, int vectors);
+
+template <int kCubes, int kVectors>
+void mix(Call call = Call("the kernel")) {
+    ASCENDC_MODEL_NEEDS(kVectors > 0, "cube cores");
+    declare_cores(call, kCubes, kVectors);
+}
+
+struct BlockPlace {
+    int64_t block, blocks;
+    int64_t sub_block, sub_blocks;  // among the block's cores of this kind
+};
+
+ASCENDC_EXPORT BlockPlace block_place();
+
+// The compiler's variables block_idx and block_num, unless the user's code declares its own.
+template <int64_t BlockPlace::*kField>
+struct BlockVariable {
+    operator int64_t() const { return block_place().*kField; }
+};
+
+// A user's own function of one of these names is chosen first, since it has no parameter pack.
+namespace builtins {
+
+constexpr BlockVariable<&BlockPlace::block> block_idx;
+constexpr BlockVariable<&BlockPlace::blocks> block_num;
+
+template <class T, class U, class... None>
+constexpr std::common_type_t<T, U> min(T a, U b, None...) {
+    return b < a ? b : a;
+}
+template <class T, class U, class... None>
+constexpr std::common_type_t<T, U> max(T a, U b, None...) {
+    return a < b ? b : a;
+}
+template <class T, class... None>
+std::enable_if_t<std::is_same_v<T, float>, T> sqrt(T value, None...) {
+    return __builtin_sqrtf(value);
+}
+template <class T, class... None>
+constexpr std::enable_if_t<is_one_of<T, float, int32_t, int64_t>, T> abs(T value, None...) {
+    return value < 0 ? -value : value + 0;  // the sum turns -0 into 0
+}
+
+}  // namespace builtins
+}  // namespace ascendc
+
+using namespace ascendc::builtins;

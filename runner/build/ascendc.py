@@ -1,0 +1,349 @@
+"""Compiles AscendC for the model with an ordinary C++ compiler: preprocess, rewrite, compile.
+
+CMake runs this file as a script before the package is installed, so it imports only the standard library.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# The user's flags come after these. The arithmetic is in the library, so -O1 loses little and is quick.
+FLAGS = (
+    *("-std=c++17", "-O1", "-g", "-fPIC", "-pthread"),
+    *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-attributes"),
+)
+_PRELUDE = ("-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-include", "ascendc/language.h")
+
+_SIGNS = re.compile(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b|<<<(?!<)[^;]*>>>\s*\(")
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
+_LITERAL = r"""R"(?P<end>[^\s()\\]*)\(.*?\)(?P=end)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'"""
+_COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{_LITERAL}", re.DOTALL)
+_LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+_TOKEN = re.compile(rf"^#[^\n]*|{_LITERAL}|\d[\w.']*|\w+|<<<(?!<)|::|\S", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(([^()]*)\)\s*\{")
+_PARAMETER = re.compile(r"\s*([\w\s:]*?[\w*][\s*]*?(?:\*[\w\s*]*?)?)\s*\b(\w+)\s*")
+_NUMBER_TYPE = re.compile(
+    r"(?:(?:const|(?:un)?signed|char|short|int|long|bool|float|double|size_t|u?int\d+_t)\s*)+"
+)
+
+_WORDS_OF_950 = re.compile(r"MicroAPI|RegTensor|MaskReg|Simt|asc_vf_call|__VEC_SCOPE__|__sim[dt]_\w+__")
+_HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
+_FOR_950 = (
+    "{} is for the Ascend 950's register or SIMT programming. The model imitates the 910B, which has neither."
+)
+_CUBE_NAMES = re.compile(
+    r"[Mm]atmul\w*|MultiCoreMatmul\w+|REGIST_MATMUL_OBJ|TCubeTiling|CubeFormat|Mmad\w*|LoadData\w*|Fixpipe\w*"
+    r"|N[dz]2N[dz]Params|Conv[23]D\w*|InitConstValue\w*"
+)
+_MISSING_NAME = re.compile(
+    r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"
+    r"|[‘']AscendC::(?P<b>\w+)[’'] has not been declared"
+    r"|no (?:member|type|template) named '(?P<c>\w+)' in namespace 'AscendC"
+    r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
+    r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
+)
+_PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
+_ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
+_ASKED_FROM = re.compile(rf"{_PLACE}\s+(?:required from|note: in instantiation of)", re.MULTILINE)
+_GAP = re.compile(r'the (910B|model) lacks this: ([^"\n]*)')
+
+
+class Refusal(Exception):
+    """Source that is not for the model. The text reads as a compiler's error does."""
+
+
+def include_flags(native: Path) -> list[str]:
+    """For every source of a build that holds AscendC. `native` is the folder of the installed libraries."""
+    return [flag for part in ("ascendc", "hostacl") for flag in ("-isystem", str(native / part / "include"))]
+
+
+def link_flags(native: Path) -> list[str]:
+    """These go after the objects, for a library and for a program."""
+    folders = [native / part / "lib64" for part in ("ascendc", "hostacl")]
+    places = [flag for folder in folders for flag in (f"-L{folder}", "-Xlinker", f"-rpath={folder}")]
+    return [*places, "-lascendc_model", "-lascendcl", "-pthread"]
+
+
+def is_ascendc(source: Path, include: Sequence[Path] = ()) -> bool:
+    """Whether the file, or a header of the user's that it includes, holds device code or a launch."""
+    if source.suffix in (".asc", ".cu", ".c"):
+        return source.suffix == ".asc"
+    return any(_SIGNS.search(text) for text in _texts([source], include))
+
+
+def write_stubs(sources: Sequence[Path], folder: Path, include: Sequence[Path] = ()) -> None:
+    """Writes `aclrtlaunch_NAME.h` for each kernel, as `ascendc_library` does. Put `folder` after -I."""
+    for text in _texts(sources, include):
+        for name, parameters in _ENTRY.findall(text):
+            if stub := _stub(name, parameters):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / f"aclrtlaunch_{name}.h").write_text(
+                    '#pragma once\n#include "acl/acl.h"\n#ifndef ACLRT_LAUNCH_KERNEL\n'
+                    f"#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n#endif\n{stub.head};\n"
+                )
+
+
+def compile_object(
+    compiler: Sequence[str], source: Path, output: Path, flags: Sequence[str], depfile: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Compiles one AscendC source. `flags` hold include_flags(); the messages are in `stderr`."""
+    expanded = output.with_suffix(".ii")
+    listing = ["-MD", "-MF", str(depfile), "-MT", str(output)] if depfile else []
+    common = [*compiler, *FLAGS, *flags]
+    try:
+        done = _run([*common, *_PRELUDE, *listing, "-E", "-x", "c++", str(source), "-o", str(expanded)])
+        if done.returncode != 0:
+            return done
+        expanded.write_bytes(rewrite(expanded.read_bytes().decode("latin-1")).encode("latin-1"))
+        # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
+        return _run([*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)])
+    except Refusal as refusal:
+        return subprocess.CompletedProcess(
+            common, 1, "", str(refusal).encode("latin-1").decode(errors="replace")
+        )
+    finally:
+        expanded.unlink(missing_ok=True)
+
+
+def explain(messages: str) -> str | None:
+    """The first error at the user's own line, if it is a gap of the chip or of the model; else None."""
+    error = _ERROR.search(messages)
+    if error is None:
+        return None
+    place, text = f"{error['file']}:{error['line']}", error["text"]
+    if gap := _GAP.search(text):
+        askers = [found for found in _ASKED_FROM.finditer(messages) if not _is_ours(found["file"])]
+        if _is_ours(error["file"]) and askers:
+            place = f"{askers[0]['file']}:{askers[0]['line']}"
+        if gap[1] == "910B":
+            return f"{place}: the Ascend 910B lacks this: {gap[2]}."
+        return f"{place}: the model lacks this: {gap[2]}. It may still run on an NPU."
+    if _HEADERS_OF_950.search(text):
+        return f"{place}: {_FOR_950.format('This header')}"
+    if missing := _MISSING_NAME.search(text):
+        name = missing[missing.lastgroup or 0]
+        if _CUBE_NAMES.fullmatch(name):
+            return (
+                f"{place}: the model lacks this: cube cores, which {name} needs. It may still run on an NPU."
+            )
+        if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
+            return f"{place}: the model lacks this: operator projects, whose build supplies {name}."
+        if missing.lastgroup in ("a", "b", "c"):
+            return (
+                f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."
+            )
+    return None
+
+
+def rewrite(expanded: str) -> str:
+    """Turns preprocessed AscendC into C++, and keeps every token on its line."""
+    tokens = list(_users_tokens(expanded))
+    words = [token.text for token in tokens]
+    entries = []
+    for at, token in enumerate(tokens):
+        if _WORDS_OF_950.fullmatch(token.text) or words[at : at + 3] == ["AscendC", "::", "Reg"]:
+            name = "AscendC::Reg" if token.text == "AscendC" else token.text
+            raise Refusal(f"{_place(expanded, token.start)}: error: {_FOR_950.format(name)}")
+        try:
+            if token.text == "<<<" and words[at - 1] != "operator":
+                _rewrite_launch(tokens, words, at)
+            elif token.text == "__global__":
+                entries += _rewrite_entry(tokens, words, at)
+        except (IndexError, ValueError):
+            raise Refusal(
+                f"{_place(expanded, token.start)}: error: cannot read what stands round {token.text}. "
+                "A kernel is `__global__ void name(...) {...}`, "
+                "and a launch is `name<<<blocks, nullptr, stream>>>(...)`."
+            ) from None
+
+    pieces, done = [], 0
+    for token in tokens:
+        if token.new is not None:
+            pieces += [expanded[done : token.start], token.new]
+            done = token.start + len(token.text)
+    uses = Counter(name for name, _ in entries)
+    stubs = [_stub(name, parameters) for name, parameters in entries if uses[name] == 1]
+    ending = [f"__attribute__((weak)) {stub.definition}\n" for stub in stubs if stub]
+    return "".join([*pieces, expanded[done:], '\n# 1 "<launch stubs>" 3\nextern "C" {\n', *ending, "}\n"])
+
+
+@dataclass
+class _Token:
+    text: str
+    start: int
+    new: str | None = None
+
+    def wrap(self, before: str = "", after: str = "") -> None:
+        self.new = before + (self.text if self.new is None else self.new) + after
+
+
+@dataclass(frozen=True)
+class _Stub:
+    head: str
+    definition: str
+
+
+def _users_tokens(expanded: str) -> Iterator[_Token]:
+    """All but those of system headers, which are most of the text."""
+    markers = list(_LINE_MARKER.finditer(expanded))
+    system = {marker[2] for marker in markers if {"1", "3"} <= set(marker[3].split())}
+    for marker, end in zip(
+        markers, [*(marker.start() for marker in markers[1:]), len(expanded)], strict=True
+    ):
+        if marker[2] not in system:
+            found = _TOKEN.finditer(expanded, marker.end(), end)
+            yield from (_Token(token[0], token.start()) for token in found if token[0][0] != "#")
+
+
+def _place(expanded: str, offset: int) -> str:
+    *_, marker = _LINE_MARKER.finditer(expanded, 0, offset)
+    line = int(marker[1]) + expanded.count("\n", marker.end(), offset) - 1
+    return f"{marker[2]}:{line}"
+
+
+def _partner(words: Sequence[str], at: int) -> int:
+    """Where the bracket at this index is closed, or was opened."""
+    other, step = {"(": (")", 1), ")": ("(", -1), ">": ("<", -1)}[words[at]]
+    index = at + step
+    while words[index] != other:
+        if index < 0:
+            raise IndexError(index)
+        is_nested = words[index] == words[at] or words[index] == ("(" if step > 0 else ")")
+        index = (_partner(words, index) if is_nested else index) + step
+    return index
+
+
+def _rewrite_launch(tokens: Sequence[_Token], words: Sequence[str], at: int) -> None:
+    """`k<T><<<grid>>>` becomes a launcher of a generic lambda, so that templates still deduce."""
+    first = at - 1
+    if words[first] in ">)":
+        first = _partner(words, first) - (words[first] == ">")
+    name = words[first] if words[first] != "(" else "the kernel"
+    while words[first - 1] == "::":
+        is_scoped = words[first - 2].isidentifier() and words[first - 2] not in ("else", "do", "return")
+        first -= 2 if is_scoped else 1
+    last = at + 1
+    while words[last : last + 4] != [">", ">", ">", "("]:
+        if words[last] == ";":
+            raise ValueError(words[last])
+        last += 1
+    tokens[first].wrap(before="::ascendc::launcher([=](auto... ascendc_arguments) { ")
+    tokens[at].new = f'(ascendc_arguments...); }}, ::ascendc::Grid(::ascendc::Call("{name}"), '
+    tokens[last].new, tokens[last + 1].new, tokens[last + 2].new = ")", ")", ""
+
+
+def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> list[tuple[str, str]]:
+    """Removes a kernel's qualifiers. Returns its name and parameters, if a stub can launch it."""
+    first = at
+    while first > 0 and words[first - 1] not in (";", "{", "}"):
+        first -= 1
+    end = next(index for index in range(at, len(words) + 1) if words[index] in ("{", ";"))
+    head = words[first:end]
+    tokens[at].new = ""
+    opening = ""
+    for index in range(first, end):
+        if words[index] == "__cube__":
+            tokens[index].new, opening = "", "::ascendc::mix<1, 0>();"
+        elif words[index] == "__mix__":
+            close = _partner(words, index + 1)
+            opening = f"::ascendc::mix<{' '.join(words[index + 2 : close])}>();"
+            for token in tokens[index : close + 1]:
+                token.new = ""
+
+    # With C++ linkage, a kernel named `sin` or `div` overloads the C library's function.
+    is_plain = not {"template", "static", "extern"} & set(head)
+    if '"C"' in head:
+        tokens[first + head.index('"C"')].new = '"C++"'
+    elif is_plain:
+        tokens[first].wrap(before='extern "C++" ')
+    if words[end] == ";":
+        return []
+    tokens[end].wrap(after=opening)
+    if not (is_plain or '"C"' in head) or words[end - 1] != ")" or _is_in_namespace(words, first):
+        return []
+    parenthesis = _partner(words, end - 1)
+    return [(words[parenthesis - 1], " ".join(words[parenthesis + 1 : end - 1]))]
+
+
+def _is_in_namespace(words: Sequence[str], at: int) -> bool:
+    opened = []
+    for index, word in enumerate(words[:at]):
+        if word == "{":
+            opened.append(words[index - 1])
+        elif word == "}" and opened:
+            opened.pop()
+    return any(word != '"C"' for word in opened)
+
+
+def _stub(name: str, parameters: str) -> _Stub | None:
+    """CANN's launcher takes a void* for each address, and the host's pointer to each struct."""
+    declared, passed = ["uint32_t blocks", "void* stream"], []
+    for index, parameter in enumerate(
+        parameters.split(",") if parameters.strip() not in ("", "void") else []
+    ):
+        parts = _PARAMETER.fullmatch(parameter)
+        if parts is None:
+            return None
+        kind = parts[1].strip()
+        is_address = "*" in kind or "GM_ADDR" in kind
+        is_number = _NUMBER_TYPE.fullmatch(kind) is not None
+        declared.append(f"{kind if is_number else 'void*'} a{index}")
+        passed.append(f"a{index}" if is_address or is_number else f"::ascendc::pointee<{kind}>(a{index})")
+    signature = f"uint32_t aclrtlaunch_{name}({', '.join(declared)})"
+    launcher = (
+        f"::ascendc::launcher([](auto... arguments) {{ ::{name}(arguments...); }}, "
+        f'::ascendc::Grid(::ascendc::Call("{name}", nullptr), blocks, nullptr, stream))'
+    )
+    exported = '__attribute__((visibility("default")))'
+    return _Stub(
+        f'extern "C" {signature}', f"{exported} {signature} {{ return {launcher}({', '.join(passed)}); }}"
+    )
+
+
+def _texts(sources: Iterable[Path], include: Sequence[Path]) -> Iterator[str]:
+    """The sources and the user's headers that they include, without comments."""
+    waiting, seen = list(sources), set()
+    while waiting:
+        path = waiting.pop().resolve()
+        if path in seen or not path.is_file():
+            continue
+        seen.add(path)
+        raw = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = _COMMENT_OR_LITERAL.sub(lambda found: " " if found["comment"] else found[0], raw)
+        yield text
+        waiting += [folder / name for name in _INCLUDE.findall(text) for folder in (path.parent, *include)]
+
+
+def _is_ours(file: str) -> bool:
+    return "ascendc/include/" in file
+
+
+def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+
+
+def _main() -> int:
+    parser = argparse.ArgumentParser(description="Compiles one AscendC source to an object for the model.")
+    parser.add_argument("compiler")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("output", type=Path, help="its dependencies go to OUTPUT.d")
+    parser.add_argument("flags", nargs=argparse.REMAINDER)
+    given = parser.parse_args()
+    done = compile_object(
+        [given.compiler], given.source, given.output, given.flags, Path(f"{given.output}.d")
+    )
+    sys.stderr.write(done.stderr)
+    if done.returncode != 0 and (reason := explain(done.stderr)):
+        print(reason, file=sys.stderr)
+    return done.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(_main())
