@@ -1,0 +1,1 @@
+timing: {timer: wall, cache: hot, warmup: 1, repeat: 3}
