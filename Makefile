@@ -28,6 +28,8 @@ lint: $(VENV)/.lint $(VENV)/.test
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	@# -S leaves out the editable install, under which the whole checkout would count as the package.
+	PYTHONPATH=$(SITE) $(PY) -S $(VENV)/bin/lint-imports --no-cache
 
 test-native: $(VENV)/.test
 	$(CONFIGURE) -B build/native

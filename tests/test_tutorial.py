@@ -96,3 +96,10 @@ def test_the_aclnn_page_lists_exactly_hostacls_operators():
     table = (CHECKOUT / "docs/aclnn.md").read_text().split("## Operators on the host backend")[1]
     listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE)))
     assert set(listed) == set(re.findall(r"aclnn(\w+)GetWorkspaceSize", headers))
+
+
+def test_the_python_examples(project, capsys):
+    for _, body in blocks("docs/python.md"):
+        exec(body, {})
+    sweeps = runner.load().groupby("sweep_id")
+    assert (len(sweeps), sweeps.passed.all().all()) == (2, True)
