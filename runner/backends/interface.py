@@ -132,6 +132,10 @@ class Device(ABC):
         """What `device.sync_addr` stands for; 0 where the chip has none."""
         return 0
 
+    def padding_bytes(self, size: int) -> int:
+        """How many bytes past its end an allocation of this size owns."""
+        return 0
+
     def synchronize(self, stream: int | None = None) -> None:
         if code := self.waiter(stream)():
             raise self.error("sync", "Synchronizing", code)

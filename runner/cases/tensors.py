@@ -229,7 +229,8 @@ def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: Entry
             raise ValueError(f"has {len(strides)} entries for {len(tensor.shape)} axes. Give one per axis.")
     with at_key(f"{key}.offset"):
         offset = whole_number(scope.evaluate(0 if spec.offset is None else spec.offset))
-    view = replace(tensor, base=base.owner, strides=strides, offset=offset, format=spec.format or base.format)
+    format = spec.format or layout.view_format(base.format, tensor.shape)
+    view = replace(tensor, base=base.owner, strides=strides, offset=offset, format=format)
     _check_fit(view, key)
     return view
 

@@ -43,11 +43,18 @@ class Overrun:
     buffer: str
     before: int  # bytes from the farthest changed one to the buffer's start
     after: int
+    padding: int = 0  # what the allocator would have added, had the buffer no guard bands
 
     def __str__(self) -> str:
         sides = [(self.after, "past the end"), (self.before, "before the start")]
         spans = [f"{size}{' or more' * (size >= GUARD_BYTES)} bytes {side}" for size, side in sides if size]
-        return f"wrote {' and '.join(spans)} of {self.buffer}"
+        text = f"wrote {' and '.join(spans)} of {self.buffer}"
+        if self.before or self.after > self.padding:
+            return text
+        return (
+            f"{text}\nThat is within the {self.padding} bytes of padding that aclrtMalloc would add, but a "
+            "slice of a larger block has none. If the kernel's callers pad, set check.slack_bytes=64."
+        )
 
 
 class GuardedBuffer:
@@ -105,10 +112,15 @@ class GuardedBuffer:
         for offset, start in zip((-GUARD_BYTES, self.size), self._starts, strict=True):
             self._copy_in(offset, _BANDS_ADDRESS + start, GUARD_BYTES)
 
-    def overrun(self, slack_bytes: int) -> Overrun | None:
+    def overrun(self, slack_bytes: int, padded: bool = False) -> Overrun | None:
+        """`padded` also forgives what an allocation of this size would own past its end."""
         before = self._reach(-GUARD_BYTES, self._starts[0])
         after = self._reach(self.size, self._starts[1])
-        return Overrun(self.name, before, after) if before or after > slack_bytes else None
+        if not before and after <= slack_bytes:
+            return None
+        padding = 0 if self.pinned else self._device.padding_bytes(self.size)
+        forgiven = padded and not before and after <= padding
+        return None if forgiven else Overrun(self.name, before, after, padding)
 
     def _reach(self, offset: int, start: int) -> int:
         """In whole elements, since a stray element's last byte may happen to equal the band's."""

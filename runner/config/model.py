@@ -89,7 +89,7 @@ class TensorSpec(Section):
     of: str | None = None
     strides: Expression = None
     offset: Expression = None
-    format: Literal["nd", "nz"] | None = None
+    format: Literal["nd", "nz", "ncl", "nchw", "nhwc", "ncdhw"] | None = None
     memory: Literal["device", "pinned"] | None = None
     check: CheckSpec | None = None
 

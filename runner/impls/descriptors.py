@@ -43,7 +43,7 @@ class View(Descriptor):
     def _create(self, aclnn: Aclnn) -> Any:
         tensor, meta = self.tensor, aclnn.meta
         stored = layout.storage_shape(tensor.shape, tensor.dtype, tensor.format)
-        if tensor.format == "nd" and (tensor.strides is not None or tensor.offset):
+        if tensor.format != "nz" and (tensor.strides is not None or tensor.offset):
             stored = (tensor.owner.storage_bytes * 8 // tensor.dtype.bits,)
         return meta.aclCreateTensor(
             tensor.shape,
@@ -51,7 +51,7 @@ class View(Descriptor):
             acl_api.dtype_codes("aclDataType")[tensor.dtype.name],
             tensor.strides or layout.contiguous_strides(tensor.shape),
             tensor.offset,
-            meta.ACL_FORMAT_FRACTAL_NZ if tensor.format == "nz" else meta.ACL_FORMAT_ND,
+            getattr(meta, acl_api.FORMATS[tensor.format]),
             stored,
             len(stored),
             ffi.cast("void*", self.storage),
@@ -107,9 +107,11 @@ def confirm_nz_layout(view: View, aclnn: Aclnn) -> None:
     code = acl_api.dtype_codes("aclDataType")[tensor.dtype.name]
     with ExitStack() as owner:
         plain = View(replace(tensor, format="nd"), view.storage).create(aclnn, owner)
-        aclnn.accept(
-            "size_query", name, query(plain, aclnn.meta.ACL_FORMAT_FRACTAL_NZ, code, shape, rank, actual)
-        )
+        nz = aclnn.meta.ACL_FORMAT_FRACTAL_NZ
+        # As additionalDtype, CANN 8.5 and 9.0 take only -1 on A2 and A3, and only a dtype on the 950.
+        if query(plain, nz, -1, shape, rank, actual):
+            aclnn.take_error_text()
+            aclnn.accept("size_query", name, query(plain, nz, code, shape, rank, actual))
     theirs = tuple(ffi.unpack(shape[0], rank[0]))
     delete_array(shape[0])
     ours = layout.storage_shape(tensor.shape, tensor.dtype, "nz")

@@ -47,6 +47,10 @@ class Launcher(Protocol):
     def phase1_us(self) -> float | None:
         """The host's time for planning the latest launch, where that is a step of its own."""
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it runs only the backend's own ops, which may count on the allocator's padding."""
+
     def arm(self, fresh: bool = False) -> list[Call]:
         """Does all that belongs outside the timed span. The calls are good for one launch.
 

@@ -62,6 +62,7 @@ class _AclnnStep:
         self.name = step.name
         self.tensors = self._arguments.tensors
         self.phase1_us = 0.0
+        self.is_built_in = self._aclnn.is_built_in(phase_two)
         for value in self._arguments.values:
             if isinstance(value, View) and value.tensor.format == "nz" and value.tensor.role != "input":
                 confirm_nz_layout(value, self._aclnn)
@@ -123,6 +124,10 @@ class StepLauncher:
         """What the latest phase 1 of each aclnn step took in all; None without such a step."""
         spans = [step.phase1_us for step in self._steps if isinstance(step, _AclnnStep)]
         return sum(spans) if spans else None
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(isinstance(step, _AclnnStep) and step.is_built_in for step in self._steps)
 
     def arm(self, fresh: bool = False) -> list[Call]:
         self._calls = [step.arm(fresh) for step in self._steps]

@@ -23,7 +23,6 @@ from runner.tensors.fill import constant
 
 _ADDRESS_TYPES = ("uintptr_t", "intptr_t", "CUdeviceptr")
 _ARRAYS = {"aclIntArray": "int64_t", "aclFloatArray": "float", "aclBoolArray": "bool"}
-_FORMATS = {"nd": "ACL_FORMAT_ND", "nz": "ACL_FORMAT_FRACTAL_NZ"}
 _FLOAT_POINTERS = {"float": "fp32", "double": "fp64"}
 _SCALAR_DTYPES: dict[type, str] = {bool: "bool", int: "int64"}
 _FLOAT_MAX = float(np.finfo(np.float32).max)
@@ -138,7 +137,7 @@ class Converter:
         enum = "HcclDataType" if ctype.cname == "HcclDataType" else "aclDataType"
         codes = {**self._declarations.constants, **acl_api.dtype_codes(enum)}
         dtype = find_dtype(word)
-        name = dtype.name if dtype else _FORMATS.get(word, word)
+        name = dtype.name if dtype else acl_api.FORMATS.get(word, word)
         if name not in codes:
             raise ValueError(f"'{word}' has no value as {ctype.cname}. {nearest(word, codes)}")
         return codes[name]

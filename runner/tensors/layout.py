@@ -12,7 +12,9 @@ from runner.dtypes import DType
 from runner.errors import nearest
 from runner.loops import Array
 
-FORMATS = ("nd", "nz")
+# These lie as nd does. They tell an op which axis is which, with a letter for each.
+_NAMED_AXES = ("ncl", "nchw", "nhwc", "ncdhw")
+FORMATS = ("nd", "nz", *_NAMED_AXES)
 
 # An NZ fractal is 16 rows of 32 bytes.
 _FRACTAL_ROWS = 16
@@ -30,13 +32,23 @@ def storage_shape(shape: Sequence[int], dtype: DType, format: str) -> tuple[int,
     """NZ stores (..., rows, columns) as (..., column blocks, row blocks, 16, columns per block)."""
     if format not in FORMATS:
         raise ValueError(f"{format!r} is not a format. {nearest(format, FORMATS)}")
-    if format == "nd":
+    if format in _NAMED_AXES and len(shape) != len(format):
+        raise ValueError(
+            f"The {format} format needs {len(format)} axes, but the shape is {list(shape)}. "
+            f"Write it as [{', '.join(format)}], or use nd."
+        )
+    if format != "nz":
         return checked_shape(shape)
     if len(shape) < 2:
         raise ValueError(f"The nz format needs two axes or more, but the shape is {list(shape)}.")
     *batch, rows, columns = checked_shape(shape)
     width = _FRACTAL_ROW_BITS // dtype.bits
     return (*batch, -(-columns // width), -(-rows // _FRACTAL_ROWS), _FRACTAL_ROWS, width)
+
+
+def view_format(owner_format: str, shape: Sequence[int]) -> str:
+    """What a view takes over from the tensor that it is `of`. Names of axes fit one rank only."""
+    return "nd" if owner_format in _NAMED_AXES and len(shape) != len(owner_format) else owner_format
 
 
 def storage_bytes(shape: Sequence[int], dtype: DType, format: str) -> int:
@@ -107,7 +119,7 @@ def unpack(
     element = dtype.numpy
     size = element.itemsize
     view: Array = np.ndarray(stored, element, raw, offset * size, [step * size for step in steps])
-    if format == "nd":
+    if format != "nz":
         return view
     array = np.empty(shape, element)
     for tiled, plain in _matching_parts(view, array):

@@ -76,6 +76,7 @@ class BoundCase:
         self._rank = rank
         self._stream = context.second_stream if spec.stream == "second" else context.stream
         self._resources = ExitStack()
+        self._padded = False  # whether the latest launch may use the allocator's padding
         self._judged = [tensor for tensor in resolved.tensors if tensor.name in resolved.problem.rules]
 
     def bind(self, data: Arrays) -> None:
@@ -103,6 +104,7 @@ class BoundCase:
 
     def _launch(self, launcher: Launcher, poison: int) -> None:
         self._buffers.reset(poison)
+        self._padded = launcher.is_built_in
         self._mark("phase1")
         calls = launcher.arm()
         self._device.synchronize(self._stream)
@@ -116,7 +118,7 @@ class BoundCase:
         self._mark("check")
 
     def find_overrun(self) -> Violation | None:
-        return self._buffers.find_overrun(self._resolved.problem.slack_bytes)
+        return self._buffers.find_overrun(self._resolved.problem.slack_bytes, self._padded)
 
     def read(self) -> Written:
         buffers, rank = self._buffers, self._rank

@@ -149,9 +149,9 @@ class CaseBuffers:
     def holds(self, name: str, raw: Array) -> bool:
         return self._buffers[name].holds(raw)
 
-    def find_overrun(self, slack_bytes: int) -> Violation | None:
+    def find_overrun(self, slack_bytes: int, padded: bool) -> Violation | None:
         buffers = (*self._buffers.values(), *self._workspaces)
-        overruns = [str(overrun) for buffer in buffers if (overrun := buffer.overrun(slack_bytes))]
+        overruns = [str(each) for buffer in buffers if (each := buffer.overrun(slack_bytes, padded))]
         return Violation("overrun", "\n".join(overruns)) if overruns else None
 
     def find_modified_input(self) -> Violation | None:

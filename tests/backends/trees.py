@@ -20,6 +20,7 @@ BUILT_IN = "opp/built-in/op_impl/ai_core/tbe/op_api"
 MATH_OPS = ("Add", "Adds", "Mul", "Cast", "Cat", "ReduceSum")
 NN_OPS = ("Relu", "Softmax", "RmsNorm", "AddRmsNorm", "Matmul")
 VENDOR_OPS = ("Scale", "Relu", "FailsAtLaunch", "Faults", "FailsThenFaults", "Garbage", "NoKernelPackage")
+VENDOR_OPS += ("Spills", "Pool", "OtherChip", "NoConfig", "BadShape")
 _scratch = cache(tempfile.TemporaryDirectory)
 
 

@@ -17,6 +17,9 @@ class Memory:
         self.blocks[block.ctypes.data] = block
         return block.ctypes.data
 
+    def padding_bytes(self, size):
+        return 0
+
     def free(self, address, pinned):
         del self.blocks[address]
 

@@ -24,6 +24,7 @@ class Aclnn:
         self.take_error_text = take_error_text
         self._install = install
         self._error = error
+        self._built_in = {path.resolve() for path in install.operators}
         base = install.runtime[0].with_name("libnnopbase.so")
         if not base.is_file():
             raise CaseError("library", f"There is no {base}. Install the full CANN toolkit.")
@@ -40,7 +41,8 @@ class Aclnn:
         """Like `check`, for a call that only looks at an op's arguments. No one code means "unsupported"."""
         if code:
             error = self._error(stage, call, code)
-            raise UnsupportedError(stage, error.message, code) if acl_codes.is_refusal(code) else error
+            refused = acl_codes.is_refusal(code, error.message)
+            raise UnsupportedError(stage, error.message, code) if refused else error
 
     def libraries(self) -> Iterator[SharedLibrary]:
         """In search order, each loaded when the search reaches it.
@@ -75,6 +77,9 @@ class Aclnn:
                     return phase_one, phase_two
                 borrowed = borrowed or (phase_one, phase_two)
         return borrowed
+
+    def is_built_in(self, symbol: Symbol) -> bool:
+        return symbol.file.resolve() in self._built_in
 
     def find_function(self, name: str) -> Any:
         """A single-phase function of the meta declarations, or None."""

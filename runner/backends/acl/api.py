@@ -32,7 +32,7 @@ typedef enum {
 } aclDataType;
 typedef enum {
     ACL_FORMAT_UNDEFINED = -1, ACL_FORMAT_NCHW = 0, ACL_FORMAT_NHWC = 1, ACL_FORMAT_ND = 2,
-    ACL_FORMAT_FRACTAL_NZ = 29
+    ACL_FORMAT_FRACTAL_NZ = 29, ACL_FORMAT_NCDHW = 30, ACL_FORMAT_NCL = 47
 } aclFormat;
 typedef enum {
     ACL_MEMCPY_HOST_TO_HOST = 0, ACL_MEMCPY_HOST_TO_DEVICE = 1, ACL_MEMCPY_DEVICE_TO_HOST = 2,
@@ -53,6 +53,16 @@ typedef enum {
     HCCL_DATA_TYPE_UINT16 = 8, HCCL_DATA_TYPE_UINT32 = 9, HCCL_DATA_TYPE_FP64 = 10, HCCL_DATA_TYPE_BFP16 = 11
 } HcclDataType;
 """
+
+# By a tensor's `format`.
+FORMATS = {
+    "nd": "ACL_FORMAT_ND",
+    "nz": "ACL_FORMAT_FRACTAL_NZ",
+    "ncl": "ACL_FORMAT_NCL",
+    "nchw": "ACL_FORMAT_NCHW",
+    "nhwc": "ACL_FORMAT_NHWC",
+    "ncdhw": "ACL_FORMAT_NCDHW",
+}
 
 RUNTIME = """
 #define ACL_EVENT_TIME_LINE 0x8

@@ -35,7 +35,9 @@ class AclCalls:
     def error(self, stage: str, call: str, code: int) -> DeviceError:
         failure = f"{call} failed with {code} {acl_codes.NAMES.get(code, '')}".rstrip()
         message = ": ".join(filter(None, [failure, self.take_error_text()]))
-        if code in acl_codes.NEXT_STEPS and not self.install.is_host:
+        if acl_codes.lacks_kernels(message):
+            message += f"\nCANN has no kernels of this op for this chip. {acl_codes.INSTALL_OPERATORS}"
+        elif code in acl_codes.NEXT_STEPS and not self.install.is_host:
             message += f"\n{acl_codes.NEXT_STEPS[code]}"
         return DeviceError(stage, message, code)
 

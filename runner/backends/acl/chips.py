@@ -18,6 +18,7 @@ class Chip:
 
 
 # Cores and clocks are those of CANN's platform files; bandwidths are those that msopprof assumes.
+# The two differ on the 910B4's clock, which msopprof puts at 1650 MHz.
 CHIPS = {
     "Ascend910A": Chip(32, 1000),
     "Ascend910B": Chip(30, 900),
@@ -26,6 +27,7 @@ CHIPS = {
     "Ascend910PremiumA": Chip(32, 1220),
     "Ascend910B1": Chip(24, 1850, 1800),
     "Ascend910B2": Chip(24, 1800, 1750),
+    "Ascend910B2C": Chip(24, 1800, 1750),
     "Ascend910B3": Chip(20, 1800, 1750),
     "Ascend910B4": Chip(20, 1500, 800),
     "Ascend910B4-1": Chip(20, 1500, 800),
@@ -35,6 +37,7 @@ CHIPS = {
     "Ascend910_9382": Chip(24, 1800),
     "Ascend910_9372": Chip(20, 1800),
     "Ascend910_9362": Chip(20, 1500),
+    "Ascend910_9363": Chip(20, 1500),
     "Ascend310P1": Chip(10, 1060),
     "Ascend310P3": Chip(8, 1060),
 }

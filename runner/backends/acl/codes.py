@@ -27,8 +27,19 @@ NEXT_STEPS = {
 }
 
 
-def is_refusal(code: int) -> bool:
+# A missing package, or another chip's, has no code of its own. Hand-written ops report it as 561103 and
+# generated ones as 161002, which both also mean bad arguments. Only these words of libnnopbase tell.
+_NO_KERNELS = ("Parse dynamic kernel config fail", "read binary_info_config.json failed")
+
+
+def lacks_kernels(text: str) -> bool:
+    return any(words in text for words in _NO_KERNELS)
+
+
+def is_refusal(code: int, text: str) -> bool:
     """Whether a failed phase 1 blames the op or its arguments, rather than the install or the device."""
+    if lacks_kernels(text):
+        return False
     return code not in (*_BROKEN_INSTALL, *_OUT_OF_MEMORY) and code not in _DEVICE_FAULTS
 
 
@@ -66,10 +77,12 @@ NAMES = {
     107017: "ACL_ERROR_RT_INVALID_HANDLE",
     107019: "ACL_ERROR_RT_WAIT_TIMEOUT",
     107020: "ACL_ERROR_RT_TASK_TIMEOUT",
+    107025: "ACL_ERROR_RT_STREAM_UNJOINED",
     107027: "ACL_ERROR_RT_STREAM_CAPTURED",
     107028: "ACL_ERROR_RT_EVENT_CAPTURED",
     107029: "ACL_ERROR_RT_STREAM_NOT_CAPTURED",
     107030: "ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT",
+    107041: "ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC",
     207000: "ACL_ERROR_RT_FEATURE_NOT_SUPPORT",
     207001: "ACL_ERROR_RT_MEMORY_ALLOCATION",
     207002: "ACL_ERROR_RT_MEMORY_FREE",

@@ -19,6 +19,7 @@ from runner.errors import DeviceError
 # link beats, one of this size takes 32 us: longer than queueing it, and a small share of the L2 cache.
 _DELAY_BYTES = 2 << 20
 _DELAY_US = 32
+_BLOCK_BYTES = 32  # aclrtMalloc rounds a size up to these, and adds one
 
 
 _pointer = partial(ffi.cast, ffi.typeof("void*"))
@@ -161,6 +162,9 @@ class AclDevice(Device):
             return 0
         self._calls.check("init", name, code)
         return int(address[0])
+
+    def padding_bytes(self, size: int) -> int:
+        return -size % _BLOCK_BYTES + _BLOCK_BYTES
 
     def close(self) -> None:
         if self._delay_buffers is not None:

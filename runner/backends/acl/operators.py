@@ -14,6 +14,9 @@ from runner.backends.elf import needed_libraries
 VENDOR_LIBRARY = "op_api/lib/libcust_opapi.so"
 # CANN forbids a process to hold both families.
 _SPLIT = "libopapi_*.so"
+# libnnopbase's own order. `legacy` has older versions of the others' ops, so it follows any that are new.
+_SPLIT_FIRST = [f"libopapi_{part}.so" for part in ("math", "nn", "cv", "transformer", "oam")]
+_SPLIT_LAST = "libopapi_legacy.so"
 _SINGLE = "libopapi.so"
 _BEHIND_SINGLE = [
     f"libaclnn_{part}.so" for part in ("ops_infer", "ops_train", "math", "sparse", "fft", "rand")
@@ -39,7 +42,7 @@ def configured_vendors(opp: Path) -> list[Path]:
 def choose_operators(folder: Path, vendors: Sequence[Path]) -> Operators:
     """Of two families the split one is taken, unless the first vendor that links to one needs the other."""
     families = {
-        _SPLIT: sorted(path for path in folder.glob(_SPLIT) if path.is_file()),
+        _SPLIT: sorted((path for path in folder.glob(_SPLIT) if path.is_file()), key=_search_order),
         _SINGLE: [folder / name for name in (_SINGLE, *_BEHIND_SINGLE) if (folder / name).is_file()],
     }
     problems = {vendor: problem for vendor in vendors if (problem := _vendor_problem(vendor))}
@@ -55,6 +58,11 @@ def choose_operators(folder: Path, vendors: Sequence[Path]) -> Operators:
         }
     usable = tuple(vendor for vendor in vendors if vendor not in problems)
     return Operators(tuple(families[family]), usable, tuple(problems.values()))
+
+
+def _search_order(library: Path) -> tuple[bool, int, str]:
+    name = library.name
+    return name == _SPLIT_LAST, [*_SPLIT_FIRST, name].index(name), name
 
 
 def _linked_family(vendor: Path) -> str | None:
