@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from runner.analysis.display import value_text
 from runner.analysis.interval import Ratio, Verdict, time_ratio
 from runner.analysis.records import Record, distinct, group_by, param_columns
+from runner.results.row import RAN_RIGHT
 
 DEFAULT_THRESHOLD = 0.05
 # Where a sweep has several rows of one case, these pair them, in this order.
@@ -44,6 +45,20 @@ class Comparison:
         """B's failures that did not fail in A, including those that A did not have."""
         broken = [pair.b for pair in self.changed if pair.a["accepted"]]
         return [record for record in [*broken, *self.only_b] if not record["accepted"]]
+
+    @property
+    def no_longer_run(self) -> list[Record]:
+        """B's accepted rows, such as skipped ones, of cases that ran in A on the same backend."""
+        return [
+            pair.b
+            for pair in self.changed
+            if pair.a["status"] in RAN_RIGHT and pair.b["status"] not in RAN_RIGHT and pair.b["accepted"]
+            if pair.a["backend"] == pair.b["backend"]
+        ]
+
+    @property
+    def is_worse(self) -> bool:
+        return bool(self.slower or self.new_failures or self.no_longer_run)
 
     @property
     def differences(self) -> list[str]:

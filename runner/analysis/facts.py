@@ -8,9 +8,12 @@ from collections.abc import Iterable, Sequence
 from runner.analysis.display import case_label, name_cases, printable, value_text, verdict_text
 from runner.analysis.records import Record, distinct, group_by, label_columns, param_columns
 from runner.results.case_warning import details_in
-from runner.results.row import STATUSES
+from runner.results.row import RAN_RIGHT, STATUSES
 
 ADVICE = {
+    "not_dumped": "Free some space, or choose another disk with output_dir=PATH, and run the row's `repro`.",
+    "over_peak": "From a cold cache, no kernel moves data faster than the memory. If it touches only part of "
+    "a tensor, give the op's `bytes`. Else check `peaks.gbps`.",
     "vacuous": "The check proves little: zeros would pass, or the golden is all NaN. "
     "Give the inputs a wider range, or tighten the rule.",
     "nondeterministic": "Outputs differ between launches, though within tolerance. "
@@ -21,13 +24,20 @@ ADVICE = {
 }
 
 
+def nothing_ran(records: Sequence[Record]) -> str | None:
+    """The alarm for a sweep that is green though it judged no launch."""
+    if not records or not all(each["status"] in ("skipped", "unsupported") for each in records):
+        return None
+    return f"NO CASE RAN: all were {' or '.join(status_counts(records))}, so nothing was checked or timed."
+
+
 def status_counts(records: Iterable[Record]) -> dict[str, int]:
     counts = Counter(record["status"] for record in records)
     return {status: counts[status] for status in dict.fromkeys([*STATUSES, *counts]) if counts[status]}
 
 
 def accepted_without_running(records: Iterable[Record]) -> list[Record]:
-    return [each for each in records if each["accepted"] and each["status"] not in ("pass", "unchecked")]
+    return [each for each in records if each["accepted"] and each["status"] not in RAN_RIGHT]
 
 
 def group_findings(records: Iterable[Record]) -> list[list[Record]]:

@@ -20,6 +20,7 @@ from runner.analysis.records import Record, label_columns, param_columns, to_rec
 from runner.cli.parsers import command_parser
 from runner.errors import ConfigError, StoreError
 from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
+from runner.results.row import RAN_RIGHT
 from runner.results.store import read_sweep
 from runner.terminal.summary import print_failures
 from runner.terminal.table import print_table, print_unwrapped, print_wrapped
@@ -30,7 +31,8 @@ examples:
   python -m runner compare golden.parquet     the latest sweep against a stored one
   python -m runner compare A B --threshold 0.1
 
-exit code: 0 nothing got worse; 1 a slowdown or a new failure; 2 not comparable
+exit code: 0 nothing got worse; 1 a slowdown, a new failure or a case that no longer runs;
+           2 not comparable
 """
 _VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _MAX_ROWS = 100  # longer tables keep only the cases that changed, unless --all is given
@@ -59,7 +61,7 @@ def main(argv: list[str]) -> int:
     if not comparison.pairs:
         raise ConfigError("The sweeps have no case in common. Compare two sweeps of the same experiment.")
     _print_outcome(comparison, options.threshold, console)
-    return 1 if comparison.slower or comparison.new_failures else 0
+    return int(comparison.is_worse)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -138,6 +140,7 @@ def _print_cases(comparison: Comparison, labels: Sequence[str], everything: bool
         columns = [*_label_cells(records[:limit], labels), make_column(records[:limit], "status")]
         _print_section(heading, columns, len(records), console)
     print_failures("New failures", comparison.new_failures, labels, console, brief=not everything)
+    print_failures("No longer passing", comparison.no_longer_run, labels, console, brief=not everything)
 
 
 def _largest_changes(pairs: Sequence[Pair]) -> list[Pair]:
@@ -179,9 +182,28 @@ def _print_outcome(comparison: Comparison, threshold: float, console: Console) -
     if counts["inconclusive"]:
         print_wrapped(console, "To narrow the intervals, run both sweeps with more timing.rounds.", "dim")
     forced = " (forced)" * bool(comparison.differences)
-    slower, failures = len(comparison.slower), len(comparison.new_failures)
-    outcome = f"{plural(slower, 'slowdown')} over {threshold * 100:g}%, {plural(failures, 'new failure')}"
-    if slower or failures:
-        print_wrapped(console, f"Worse{forced}: {outcome}.", "bold red")
+    found = [plural(len(comparison.new_failures), "new failure")]
+    if comparison.no_longer_run:
+        found.append(f"{plural(len(comparison.no_longer_run), 'case')} no longer passing")
+    if untimed := _why_untimed(comparison.pairs):
+        print_wrapped(console, f"Times were not compared: {untimed}.", "bold yellow")
     else:
-        print_wrapped(console, f"No regression found{forced}: {outcome}.", "bold green")
+        found.insert(0, f"{plural(len(comparison.slower), 'slowdown')} over {threshold * 100:g}%")
+    if comparison.is_worse:
+        print_wrapped(console, f"Worse{forced}: {', '.join(found)}.", "bold red")
+    elif not any(pair.b["status"] in RAN_RIGHT for pair in comparison.pairs):
+        print_wrapped(console, "Nothing was compared: none of these cases ran rightly in B.", "bold yellow")
+    elif untimed:
+        print_wrapped(console, f"No new failure{forced}.", "bold")
+    else:
+        print_wrapped(console, f"No regression found{forced}: {', '.join(found)}.", "bold green")
+
+
+def _why_untimed(pairs: Sequence[Pair]) -> str | None:
+    if any(pair.ratio for pair in pairs):
+        return None
+    sides = {"A": [pair.a for pair in pairs], "B": [pair.b for pair in pairs]}
+    without = [name for name, rows in sides.items() if all(row["time_us"] is None for row in rows)]
+    if len(without) == 1:
+        return f"{without[0]} has no timings of these cases"
+    return "neither sweep has timings of these cases" if without else "no case was timed in both"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
 import os
 import sys
@@ -46,7 +47,10 @@ def main(argv: Sequence[str]) -> int:
         if hasattr(stream, "reconfigure"):  # a terminal that cannot show a name must not cost a sweep
             stream.reconfigure(errors="backslashreplace")
     try:
-        return _dispatch(list(argv))
+        code = _dispatch(list(argv))
+        if sys.stdout is not None:
+            sys.stdout.flush()
+        return code
     except RunnerError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
@@ -54,9 +58,15 @@ def main(argv: Sequence[str]) -> int:
         if not isinstance(interrupt, ReportedInterrupt):
             print("Interrupted.", file=sys.stderr)
         return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would write again
+        if error.errno == errno.EPIPE:
+            return _BROKEN_PIPE
+        target = error.filename or "the output"
+        print(f"error: Cannot write {target}: {error.strerror}. Free some space.", file=sys.stderr)
+        return RunnerError.exit_code
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from runner.errors import StoreError
 from runner.results.folder import DEFAULT_OUTPUT_DIR, RESULTS, find_sweep, find_sweeps, list_parts
@@ -26,7 +26,8 @@ def load(path: str | os.PathLike[str] = DEFAULT_OUTPUT_DIR) -> pd.DataFrame:
     root = Path(path).expanduser()
     found = []
     damaged = []
-    for sweep in find_sweeps(root) or [find_sweep(root)]:
+    copies = sorted(path for path in root.rglob("*.parquet") if path.name != RESULTS and path.is_file())
+    for sweep in [*find_sweeps(root), *copies] or [find_sweep(root)]:
         try:
             found.append(read_table(sweep))
         except StoreError as error:
@@ -37,10 +38,11 @@ def load(path: str | os.PathLike[str] = DEFAULT_OUTPUT_DIR) -> pd.DataFrame:
         raise StoreError("\n".join(map(str, damaged)))
     for each in damaged:
         warnings.warn(str(each), stacklevel=2)
-    # A copy of a tree that followed links holds its latest sweep twice.
+    # A tree may hold a sweep twice: beside its copy, or as `latest` if links were followed.
     sweeps = {_identity(table): table for table in found}
-    return tables.to_frame(tables.join(list(sweeps.values())))
+    order = sorted(sweeps, key=lambda identity: identity[1:2]) if copies else sweeps
+    return tables.to_frame(tables.join([sweeps[identity] for identity in order]))
 
 
-def _identity(table: pa.Table) -> tuple[object, ...]:
+def _identity(table: pa.Table) -> tuple[Any, ...]:
     return *table["sweep_id"][:1].to_pylist(), *table["started_at"].cast("int64").to_pylist()

@@ -13,6 +13,7 @@ SCHEMA_VERSION = 1  # rises when a column changes its type or its meaning, and n
 
 Status = Literal["pass", "fail", "unchecked", "unsupported", "error", "crash", "timeout", "skipped"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+RAN_RIGHT: tuple[Status, ...] = ("pass", "unchecked")
 ACCEPTED_BY_DEFAULT: tuple[Status, ...] = ("pass", "unchecked", "skipped")
 PARAM_PREFIX = "param_"
 Timestamp = Annotated[float, "seconds since the epoch, stored as a UTC timestamp"]

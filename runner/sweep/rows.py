@@ -20,6 +20,9 @@ from runner.results.row import Row
 from runner.timing.statistics import NOISY, STATISTICS, Measurement, noise
 from runner.worker.outcome import Outcome, Workload
 
+# Writes may still be in the cache when a kernel ends, and reading alone can beat a measured copy.
+_FAR_OVER_PEAK_PCT = 300
+
 
 def build_row(
     folder: Path,
@@ -37,6 +40,7 @@ def build_row(
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     warnings += [CaseWarning("noisy")] * ((timing.get("noise") or 0) > NOISY)
     warnings += [CaseWarning("off_stream")] * any(each.off_stream for each in rounds)
+    warnings += _over_peak(timing, last.workload)
     return Row(
         sweep_id=folder.name,
         case_id=case.case_id,
@@ -73,6 +77,13 @@ def build_row(
         started_at=started_at,
         runner_version=__version__,
     )
+
+
+def _over_peak(timing: dict[str, Any], work: Workload) -> list[CaseWarning]:
+    if timing.get("cache") != "cold" or (timing["pct_peak_gbps"] or 0) <= _FAR_OVER_PEAK_PCT:
+        return []
+    detail = f"{work.bytes:,} `bytes` give {timing['gbps']:,.0f} GB/s, and the peak is {work.peak_gbps:,.0f}"
+    return [CaseWarning("over_peak", detail)]
 
 
 def _repro(folder: Path, job: Job, case: Case) -> str:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,9 +51,19 @@ def check_tensor_file(path: str | Path, shape: Sequence[int], dtype: DType, gold
 
 
 def save_tensors(folder: str | Path, tensors: Mapping[str, Array]) -> None:
-    """Writes `<name>.npy` for each tensor, then the manifest. A full disk raises OSError."""
+    """Writes `<name>.npy` for each tensor, and the manifest. A full disk raises OSError, and none is left."""
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as draft:
+        _write_tensors(Path(draft), tensors)
+        folder.mkdir(exist_ok=True)
+        for stale in folder.glob(f"*{_MASK_SUFFIX}"):
+            stale.unlink()
+        for path in Path(draft).iterdir():
+            path.replace(folder / path.name)
+
+
+def _write_tensors(folder: Path, tensors: Mapping[str, Array]) -> None:
     manifest: dict[str, dict[str, Any]] = {}
     for name, tensor in tensors.items():
         path = _free_path(folder, name, [entry["file"] for entry in manifest.values()])
@@ -60,8 +71,6 @@ def save_tensors(folder: str | Path, tensors: Mapping[str, Array]) -> None:
         np.save(path, _portable(values), allow_pickle=False)
         if (mask := mask_of(tensor)) is not None:
             np.save(path.with_suffix(_MASK_SUFFIX), mask)
-        else:
-            path.with_suffix(_MASK_SUFFIX).unlink(missing_ok=True)
         manifest[name] = {"file": path.name, "dtype": values.dtype.name, "shape": values.shape}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
 

@@ -15,6 +15,7 @@ from runner.analysis.facts import (
     accepted_without_running,
     group_findings,
     group_warnings,
+    nothing_ran,
     status_counts,
     sweep_facts,
     warning_details,
@@ -116,6 +117,8 @@ def print_counts(records: Sequence[Record], console: Console) -> None:
     ]
     console.print()
     console.print(Text(f"{plural(len(records), 'case')}: ") + Text(", ").join(counts))
+    if alarm := nothing_ran(records):
+        print_wrapped(console, alarm, "bold reverse yellow")
 
 
 def _print_group(group: Sequence[Record], labels: Sequence[str], console: Console, brief: bool) -> None:

@@ -101,8 +101,8 @@ class GoldenSession:
         self._mark("check")
         return compare_outputs(self._task.problem, self._task.golden_type, outputs, self._goldens)
 
-    def dump(self, folder: Path, outputs: Arrays) -> str:
-        """What to tell the user. A dump that cannot be written leaves the verdict alone."""
+    def dump(self, folder: Path, outputs: Arrays) -> str | None:
+        """Why it could not be written, if so."""
         assert self._kept is not None
         self._mark("check")
         several = len(self._task.problem.rank_ids) > 1
@@ -114,5 +114,5 @@ class GoldenSession:
         try:
             save_tensors(folder, arrays)
         except (OSError, ValueError) as error:
-            return f"The tensors could not be saved: {error}"
-        return f"Tensors are in {folder}"
+            return f"cannot write {folder}: {error}"
+        return None

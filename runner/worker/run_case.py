@@ -12,6 +12,7 @@ from runner.cases.case import Case
 from runner.cases.sharing import data_id, golden_id
 from runner.cases.tensors import TensorId
 from runner.errors import CaseError
+from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy
 from runner.timing.measure import measure
 from runner.worker.bound_case import Launchable, Mark
@@ -51,9 +52,15 @@ def run_case(
         if outcome.status != "fail":
             outcome = checker.last(outcome)
         if settings.dump == "all" or (settings.dump == "fail" and outcome.status == "fail"):
-            note = golden.call(GoldenSession.dump, dump_folder, checker.written.outputs)
-            outcome = replace(outcome, message="\n".join(filter(None, [outcome.message, note])))
+            outcome = _dumped(outcome, golden, dump_folder, checker.written.outputs)
     return outcome
+
+
+def _dumped(outcome: Outcome, golden: GoldenLink, folder: Path, outputs: Arrays) -> Outcome:
+    """A dump that cannot be written leaves the verdict alone."""
+    if problem := golden.call(GoldenSession.dump, folder, outputs):
+        return replace(outcome, warnings=(*outcome.warnings, CaseWarning("not_dumped", problem)))
+    return replace(outcome, message="\n".join(filter(None, [outcome.message, f"Tensors are in {folder}"])))
 
 
 def run_as_golden(

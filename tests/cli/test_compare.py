@@ -100,10 +100,10 @@ def test_different_statistics_are_compared_by_their_medians(compare):
         ("skipped", "crash", 1),
         ("fail", "pass", 0),
         ("fail", "error", 0),
-        ("pass", "skipped", 0),
+        ("pass", "skipped", 1),
     ],
 )
-def test_only_a_new_failure_fails_the_gate(compare, before, after, code):
+def test_only_a_change_for_the_worse_fails_the_gate(compare, before, after, code):
     status, text = compare([make_row(status=before)], [make_row(status=after)])
     assert status == code
     assert "Changed statuses (1)" in text and f"fp32 {before} {after}" in text
@@ -179,3 +179,19 @@ def test_defaults_are_the_latest_sweep_and_the_one_before_of_its_experiment(tmp_
 def test_a_bad_threshold_is_a_usage_error(threshold):
     with pytest.raises(SystemExit, match="2"):
         main(["--threshold", threshold])
+
+
+@pytest.mark.parametrize("status", ["skipped", "unsupported"])
+def test_a_case_that_no_longer_runs_is_worse(compare, status):
+    stopped = make_row(status=status, accepted=True, message="requires n > 4096")
+    code, text = compare([make_row(100.0), make_row(9.0, op="mul")], [stopped, make_row(9.0, op="mul")])
+    assert code == 1 and "1 case no longer passing" in text and "requires n > 4096" in text
+    assert compare([stopped], [make_row(100.0)])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "words"), [(100.0, None, "B has no"), (None, 100.0, "A has no"), (None, None, "neither")]
+)
+def test_missing_timings_are_not_called_no_regression(compare, a, b, words):
+    code, text = compare([make_row(a)], [make_row(b)])
+    assert code == 0 and f"Times were not compared: {words}" in text and "No regression" not in text

@@ -114,3 +114,16 @@ def test_only_sweeps_about_support_are_probes(tmp_path):
 
 def test_no_rows(summary):
     assert summary([]) == "No case has finished.\n"
+
+
+def test_a_sweep_in_which_no_case_ran_says_so(cli):
+    ended = cli("op=all_reduce")
+    assert ended.code == 0 and ended.out.splitlines()[-2].startswith("NO CASE RAN: all were skipped")
+    assert "NO CASE RAN" not in cli("op=all_reduce", "params.world=1", "timing.timer=none").out
+
+
+def test_a_cold_bandwidth_far_over_the_peak_points_to_bytes(sweep):
+    words = ("op=relu", "dtypes=[fp32]", "timing.warmup=1", "timing.repeat=3", "peaks.gbps=100")
+    assert "over_peak" not in sweep(*words).warnings.item()
+    assert "over_peak" not in sweep(*words, "op.bytes=1e12", "timing.cache=hot").warnings.item()
+    assert "over_peak: 1,000,000,000,000 `bytes`" in sweep(*words, "op.bytes=1e12").message.item()

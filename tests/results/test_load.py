@@ -67,3 +67,13 @@ def test_nothing_to_load_is_a_clear_error(tmp_path):
         load(tmp_path)
     with pytest.raises(StoreError, match="does not exist"):
         load(tmp_path / "missing")
+
+
+def test_a_folder_of_copied_files_gives_each_sweep_once_and_oldest_first(tmp_path):
+    (tmp_path / "flat").mkdir()
+    for name, started_at, params in (("b", 1e9, {"n": 4}), ("a", 2e9, {"m": 2})):
+        folder = store_sweep(tmp_path / "outputs", [make_row(op=name, params=params, started_at=started_at)])
+        shutil.copy(folder / "results.parquet", tmp_path / f"flat/{name}.parquet")
+    for tree in (tmp_path / "flat", tmp_path):
+        frame = load(tree)
+        assert (frame.op.tolist(), frame.param_m.tolist()) == (["b", "a"], [pd.NA, 2])

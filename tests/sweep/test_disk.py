@@ -3,11 +3,13 @@
 import os
 import resource
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import runner
+from tests.conftest import run_runner
 from tests.sweep.lab import impls, sizes
 
 CASES = range(1, 200)
@@ -53,3 +55,22 @@ def test_closed_standard_files_lose_nothing(lab):
         _, err = process.communicate(timeout=60)
     assert (process.returncode, err) == (0, "")
     assert list(pd.read_parquet(lab.latest / "results.parquet").status) == ["pass"]
+
+
+def test_a_dump_that_does_not_fit_warns_and_leaves_no_file(lab):
+    options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))}
+    with lab.start("op=twice", impls("right"), "params.n=50000", "dump=all", **options) as process:
+        out, _ = process.communicate(timeout=60)
+    assert process.returncode == 0 and "not_dumped" in out
+    assert list((lab.latest / "dump").iterdir()) == []
+
+
+@pytest.mark.parametrize("command", ["show", "list"])
+def test_output_to_a_full_disk_is_an_error_without_a_traceback(lab, command):
+    lab.run("op=twice", impls("right"))
+    with Path("/dev/full").open("w") as full:
+        ended = run_runner(command, cwd=lab.path, stdout=full)
+    assert (ended.code, ended.err) == (
+        2,
+        f"error: Cannot write the output: {os.strerror(28)}. Free some space.\n",
+    )
