@@ -15,7 +15,7 @@ Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 
 _DECLARATIONS = """
 typedef struct { uintptr_t data; int32_t type, rank; int64_t shape[64], strides[64]; } view;
-typedef struct { int64_t count, first[4], last, low[64], high[64], step[64]; } spread;
+typedef struct { int64_t count, first[4], last, low[64], high[64], step[64], cells[16][64]; } spread;
 typedef struct { double atol, rtol, least; int32_t binade, exact; } bound;
 typedef struct {
     int64_t judged, nan_goldens, zero_misses, wrong_zeros, wrong_nans, worst;

@@ -7,6 +7,8 @@
 
 constexpr int kMaxRank = 64;  // numpy's own limit
 constexpr int kFirstFew = 4;  // as many elements as a failure message lists
+constexpr int kMapRows = 16;
+constexpr int kMapColumns = 64;
 
 // A numpy array of any strides. `type` is a loops::Type, and strides are in bytes.
 struct loops_view {
@@ -19,6 +21,7 @@ struct loops_view {
 
 // Where a set of elements lies. `first` and `last` are flat positions in C order; along each axis every
 // index is `low` plus a multiple of `step`, up to `high`.
+// `cells` counts them on a coarse grid: the last axis that is longer than 1 runs across, and the others down.
 struct loops_spread {
   int64_t count;
   int64_t first[kFirstFew];
@@ -26,6 +29,7 @@ struct loops_spread {
   int64_t low[kMaxRank];
   int64_t high[kMaxRank];
   int64_t step[kMaxRank];
+  int64_t cells[kMapRows][kMapColumns];
 };
 
 // An element may be off by max(atol + rtol * |golden|, least). With `binade`, |golden| is first rounded

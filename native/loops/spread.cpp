@@ -15,7 +15,18 @@ void include_index(loops_spread& spread, int axis, int64_t index) {
 
 }  // namespace
 
+void SpreadRecorder::enter_cell(int64_t position) {
+  int64_t width = 1, height = 1;
+  for (int axis = view_.rank - 1; axis >= 0; --axis) (width == 1 ? width : height) *= view_.shape[axis];
+  const int64_t rows = std::min<int64_t>(height, kMapRows), columns = std::min<int64_t>(width, kMapColumns);
+  const int64_t y = position / width, column = position % width * columns / width;
+  cell_ = &spread_.cells[y * rows / height][column];
+  cell_end_ = y * width + ((column + 1) * width + columns - 1) / columns;
+}
+
 void SpreadRecorder::add(int64_t position) {
+  if (position >= cell_end_) enter_cell(position);
+  ++*cell_;
   // Counting on from the last position, as an odometer does, spares most of the divisions.
   int64_t carry = position - spread_.last;
   for (int axis = view_.rank - 1; axis >= 0 && carry > 0; --axis) {
@@ -43,6 +54,9 @@ void merge(loops_spread& spread, const loops_spread& later, int rank) {
     include_index(spread, axis, later.high[axis]);
   }
   for (int64_t i = spread.count; i < kFirstFew; ++i) spread.first[i] = later.first[i - spread.count];
+  for (int row = 0; row < kMapRows; ++row) {
+    for (int column = 0; column < kMapColumns; ++column) spread.cells[row][column] += later.cells[row][column];
+  }
   spread.last = later.last;
   spread.count += later.count;
 }

@@ -12,9 +12,13 @@ class SpreadRecorder {
   void add(int64_t position);
 
  private:
+  void enter_cell(int64_t position);
+
   const loops_view& view_;
   loops_spread& spread_;
   int64_t index_[kMaxRank] = {};  // of spread_.last
+  int64_t* cell_ = nullptr;       // of spread_.last
+  int64_t cell_end_ = 0;          // the first later position that may lie in another
 };
 
 // Every position in `later` comes after those in `spread`.

@@ -31,6 +31,7 @@ class Judgement:
     worst_index: tuple[int, ...] | None = None
     vacuous: bool = False  # zeros would pass, or only NaN and masked elements are there to judge
     message: str | None = None
+    wrong_map: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ def judge(got: Array, golden: object, dtype: DType, rule: Rule) -> Judgement:
         worst_index=deciding.worst,
         vacuous=main.nan_goldens == main.judged or _zeros_would_pass(pair, findings),
         message=None if passed else _explain(pair, findings, rule),
+        wrong_map=None if passed or deciding.wrong is None else deciding.wrong.picture(),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ class Spread:
     low: Index
     high: Index
     step: Index
+    cells: tuple[tuple[int, ...], ...]  # the counts on a coarse grid; see loops_spread
 
     @property
     def first_indices(self) -> list[Index]:
@@ -34,6 +36,18 @@ class Spread:
             return []
         phrases = [f"all {place}" for axis in range(len(self.shape)) if (place := self._place(axis))]
         return phrases + self._run()
+
+    def picture(self) -> str:
+        """A line that names the axes, then the grid: `#` for all of a cell, `+` for some and `.` for none."""
+        axis = max((axis for axis, size in enumerate(self.shape) if size > 1), default=0)
+        height, width = math.prod(self.shape[:axis]), math.prod(self.shape[axis:])
+        down = f"axis 0 ({height:,})" if axis == 1 else f"axes 0 to {axis - 1} ({height:,})"
+        lines = [f"axis {axis} ({width:,}) across" + f", {down} down" * (height > 1)]
+        widths = _cut(width, len(self.cells[0]))
+        for counts, rows in zip(self.cells, _cut(height, len(self.cells)), strict=False):
+            cells = zip(counts, widths, strict=False)
+            lines.append("".join("#" if count == rows * size else ".+"[count > 0] for count, size in cells))
+        return "\n".join(lines)
 
     def _place(self, axis: int) -> str | None:
         size, low, high, step = self.shape[axis], self.low[axis], self.high[axis], self.step[axis]
@@ -67,7 +81,15 @@ def read_spread(native: Any, shape: tuple[int, ...]) -> Spread | None:
     if native.count == 0:
         return None
     low, high, step = (tuple(each[0 : len(shape)]) for each in (native.low, native.high, native.step))
-    return Spread(shape, native.count, tuple(native.first)[: native.count], native.last, low, high, step)
+    first, cells = tuple(native.first)[: native.count], tuple(map(tuple, native.cells))
+    return Spread(shape, native.count, first, native.last, low, high, step, cells)
+
+
+def _cut(size: int, most: int) -> list[int]:
+    """How many of `size` indices fall in each of at most `most` cells."""
+    count = min(size, most)
+    starts = [-(-cell * size // count) for cell in range(count + 1)]
+    return [end - start for start, end in itertools.pairwise(starts)]
 
 
 def unravel(position: int, shape: tuple[int, ...]) -> Index:

@@ -68,6 +68,7 @@ class Accuracy:
     tolerance_used: float | None = None  # the largest error as a share of its tolerance
     worst_output: str | None = None
     worst_index: tuple[int, ...] | None = None
+    wrong_map: str | None = None  # a picture in text of where the wrong elements of `worst_output` lie
 
 
 @dataclass(frozen=True, kw_only=True)

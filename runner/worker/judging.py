@@ -53,6 +53,7 @@ def _accuracy(problem: Problem, golden_type: str, judgements: Mapping[TensorId, 
         mismatches=sum(each.mismatches for each in judgements.values()),
         worst_output=str(worst),
         worst_index=judgements[worst].worst_index,
+        wrong_map=judgements[worst].wrong_map,
         **{metric: largest(metric) for metric in _METRICS},
     )
 
