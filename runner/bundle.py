@@ -11,7 +11,7 @@ from runner.errors import BackendError
 _PACKAGE = Path(__file__).resolve().parent
 
 # Raise this, and RUNNER_NATIVE_ABI in native/CMakeLists.txt, when Python needs newer libraries.
-NATIVE_ABI = 1
+NATIVE_ABI = 2
 
 
 def conf_dir() -> Path:

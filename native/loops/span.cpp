@@ -40,6 +40,8 @@ struct Relay<std::index_sequence<Index...>> {
       span.launched_ns = now_ns();
       run(span.end);
       span.stop_ns = now_ns();
+      run(span.drain);
+      span.drained_ns = now_ns();
       run(span.after);
       span.after_ns = now_ns();
     }

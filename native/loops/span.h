@@ -11,7 +11,7 @@ struct loops_hook {
   int status;
 };
 
-// `begin`, the launchers, `end` and `after`, with a reading of the clock after each.
+// `begin`, the launchers, `end`, `drain` and `after`, with a reading of the clock after each.
 struct loops_span {
   loops_hook begin;
   loops_hook end;
@@ -23,6 +23,8 @@ struct loops_span {
   int64_t launched_ns;
   int64_t stop_ns;
   int64_t after_ns;
+  loops_hook drain;
+  int64_t drained_ns;
 };
 
 // The words that the relay passes on. Six travel in registers on x86-64, and eight on aarch64.

@@ -9,16 +9,14 @@ from dataclasses import dataclass
 from statistics import median
 
 from runner.config.model import TimingSpec
+from runner.timing.lingering import OnStreamTimer, lingers
 from runner.timing.span import Sample
 from runner.timing.statistics import Measurement
 from runner.timing.stopping import Count, Settled, Stable, StoppingRule
-from runner.timing.timers import EventTimer, ProbeTimer, TimedLaunch, Timer, WallTimer
+from runner.timing.timers import EventTimer, IdleTimer, ProbeTimer, TimedLaunch, Timer, WallTimer
 
 MakeTimer = Callable[[TimedLaunch], Timer]
 
-# Work left after the stream has drained counts from here; less is the scatter of two idle syncs.
-_OFF_STREAM_US = 10.0
-_OFF_STREAM_SHARE = 0.02
 _QUIET_PROBES, _VOTING_PROBES = 2, 5
 _WARMUP_SHARE = 0.25  # of timing.max_time_s
 
@@ -31,16 +29,18 @@ class _Behaviour:
 
 
 def measure(attach: Callable[[MakeTimer], Timer], spec: TimingSpec) -> Measurement:
-    """`attach` puts a kind of timer on the case's launch."""
+    """`attach` puts a kind of timer on the case's launch. Raises OffStreamError."""
     behaviour = _observe(attach(ProbeTimer))
     timer = attach(lambda launch: _timer(launch, spec, behaviour))
+    on_stream = OnStreamTimer(timer, lambda: attach(lambda launch: IdleTimer(launch, spec.cache == "cold")))
     warm_up = Settled(spec.max_time_s * _WARMUP_SHARE) if spec.warmup == "auto" else Count(spec.warmup)
     repeat = Stable(spec.max_time_s) if spec.repeat == "auto" else Count(spec.repeat)
     collecting = gc.isenabled()
     gc.disable()
     try:
         warmups, _ = collect(timer, warm_up)
-        samples, reason = collect(timer, repeat)
+        samples, reason = collect(on_stream, repeat)
+        on_stream.confirm()
     finally:
         if collecting:
             gc.enable()
@@ -81,7 +81,7 @@ def _observe(probe: Timer) -> _Behaviour:
     suspicions = 0
     while len(samples) < (_VOTING_PROBES if suspicions else _QUIET_PROBES):
         (sample,) = probe.take(1)
-        suspicions += sample.after_us > max(_OFF_STREAM_US, _OFF_STREAM_SHARE * sample.time_us)
+        suspicions += lingers(sample)
         samples.append(sample)
     return _Behaviour(
         off_stream=2 * suspicions > len(samples),

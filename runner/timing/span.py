@@ -26,6 +26,8 @@ typedef struct {
     void* targets[2];
     int32_t count, relayed;
     int64_t start_ns, launched_ns, stop_ns, after_ns;
+    hook drain;
+    int64_t drained_ns;
 } span;
 void loops_open_span(span*);
 void* loops_relay(void);
@@ -41,7 +43,7 @@ def _library() -> Any:
 class Sample(NamedTuple):
     time_us: float
     launch_us: float  # spent inside the launch calls
-    after_us: float = 0.0  # spent in the hook after the span
+    after_us: float = 0.0  # spent waiting for the device, once the stream had drained
     phase1_us: float | None = None
 
 
@@ -54,8 +56,9 @@ class CallFailedError(Exception):
 class Span:
     """The hooks are partials of C functions with up to two pointers, as a Device gives them."""
 
-    def __init__(self, begin: Call, end: Call, after: Call | None = None) -> None:
-        self._hooks = {"begin": begin, "end": end} | ({"after": after} if after else {})
+    def __init__(self, begin: Call, end: Call, drain: Call | None = None, after: Call | None = None) -> None:
+        hooks = {"begin": begin, "end": end, "drain": drain, "after": after}
+        self._hooks = {name: call for name, call in hooks.items() if call}
         self._native = _ffi.new("span*", {name: _hook(call) for name, call in self._hooks.items()})
         self._calls: Sequence[Call] = ()
         self._route: list[tuple[Call, Call]] = []
@@ -71,9 +74,11 @@ class Span:
         for name, hook in self._hooks.items():
             if code := getattr(native, name).status:
                 raise CallFailedError(hook, code)
-        start, stop = native.start_ns, native.stop_ns
+        start, drained = native.start_ns, native.drained_ns
         return Sample(
-            (stop - start) / 1000, (native.launched_ns - start) / 1000, (native.after_ns - stop) / 1000
+            (native.stop_ns - start) / 1000,
+            (native.launched_ns - start) / 1000,
+            (native.after_ns - drained) / 1000,
         )
 
     def _plan(self, calls: Sequence[Call]) -> None:

@@ -19,7 +19,7 @@ _LEAD_LIMIT_US = 1000.0
 
 class Timer(Protocol):
     def take(self, most: int) -> Sequence[Sample]:
-        """From 1 to `most` samples, as suits the timer. The stream is idle before and after."""
+        """From 1 to `most` samples, as suits the timer. The device is idle before and after."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,11 @@ class WallTimer:
     """The host's clock round the launch and the wait for its stream, or for the whole device."""
 
     def __init__(self, launch: TimedLaunch, cold: bool, whole_device: bool = False) -> None:
-        wait = launch.context.device.waiter(None if whole_device else launch.stream)
+        waiter = launch.context.device.waiter
+        wait = waiter(None if whole_device else launch.stream)
         self._launch = launch
         self._cold = cold
-        self._span = Span(wait, wait)
+        self._span = Span(wait, wait, after=None if whole_device else waiter(None))
 
     def take(self, most: int) -> list[Sample]:
         calls = self._launch.launcher.arm()
@@ -79,6 +80,21 @@ class ProbeTimer:
         return [sample._replace(after_us=sample.after_us - idle_sync_us, phase1_us=launch.launcher.phase1_us)]
 
 
+class IdleTimer:
+    """Launches nothing, so its `after_us` is what a sync of the idle device costs."""
+
+    def __init__(self, launch: TimedLaunch, cold: bool) -> None:
+        waiter = launch.context.device.waiter
+        self._launch = launch
+        self._cold = cold
+        self._span = Span(waiter(launch.stream), waiter(launch.stream), after=waiter(None))
+
+    def take(self, most: int) -> list[Sample]:
+        if self._cold:
+            self._launch.context.queue_eviction(self._launch.stream)
+        return [self._launch.run(self._span, [lambda: None])]
+
+
 class EventTimer:
     """Device events round the launch. A delay ahead lets the host queue both before the first fires."""
 
@@ -86,15 +102,23 @@ class EventTimer:
         self._launch = launch
         self._cold = cold
         self._device = launch.context.device
-        self._lead_us = min(_LEAD_BASE_US + 2 * launch_us, _LEAD_LIMIT_US)
-        self._span = Span(*(self._device.recorder(each, launch.stream) for each in launch.context.events))
+        self._lead_us = _lead_us(launch_us)
+        start, stop = (self._device.recorder(each, launch.stream) for each in launch.context.events)
+        self._span = Span(start, stop, self._device.waiter(launch.stream), self._device.waiter(None))
 
     def take(self, most: int) -> list[Sample]:
         launch = self._launch
-        calls = launch.launcher.arm()
-        if not self._device.info.is_host:  # there a timing event waits for the stream, so nothing runs ahead
-            self._device.queue_delay(self._lead_us, launch.stream)
-        launch.queue_set_up(self._cold)
-        launch_us = launch.run(self._span, calls).launch_us
-        self._device.synchronize(launch.stream)
-        return [Sample(self._device.elapsed_us(*launch.context.events), launch_us)]
+        delayed = not self._device.info.is_host  # there a timing event waits for the stream
+        while True:
+            calls = launch.launcher.arm()
+            if delayed:
+                self._device.queue_delay(self._lead_us, launch.stream)
+            launch.queue_set_up(self._cold)
+            sample = launch.run(self._span, calls)
+            if not delayed or sample.launch_us < self._lead_us or self._lead_us == _LEAD_LIMIT_US:
+                return [sample._replace(time_us=self._device.elapsed_us(*launch.context.events))]
+            self._lead_us = _lead_us(sample.launch_us)  # the call outlasted the delay: the device sat idle
+
+
+def _lead_us(launch_us: float) -> float:
+    return min(_LEAD_BASE_US + 2 * launch_us, _LEAD_LIMIT_US)

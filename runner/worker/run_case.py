@@ -11,9 +11,11 @@ from typing import Any
 from runner.cases.case import Case
 from runner.cases.sharing import data_id, golden_id
 from runner.cases.tensors import TensorId
+from runner.config.model import TimingSpec
 from runner.errors import CaseError
 from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy
+from runner.timing.lingering import OffStreamError
 from runner.timing.measure import measure
 from runner.worker.bound_case import Launchable, Mark
 from runner.worker.checking import Checker
@@ -44,7 +46,7 @@ def run_case(
             mark("timing")
             bound.poison_outputs()
             alone(True)
-            outcome = replace(outcome, measurement=measure(bound.timer, settings.timing))
+            outcome = _timed(outcome, bound, settings.timing)
             bound.synchronize()
             alone(False)
             mark("check")
@@ -54,6 +56,13 @@ def run_case(
         if settings.dump == "all" or (settings.dump == "fail" and outcome.status == "fail"):
             outcome = _dumped(outcome, golden, dump_folder, checker.written.outputs)
     return outcome
+
+
+def _timed(outcome: Outcome, bound: Launchable, spec: TimingSpec) -> Outcome:
+    try:
+        return replace(outcome, measurement=measure(bound.timer, spec))
+    except OffStreamError as error:
+        return replace(outcome, status="fail", reason="off_stream", message=str(error))
 
 
 def _dumped(outcome: Outcome, golden: GoldenLink, folder: Path, outputs: Arrays) -> Outcome:

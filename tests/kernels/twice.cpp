@@ -166,3 +166,14 @@ TWICE(off_stream) {
         twice(x, y, n);
     });
 }
+
+// Behaves in the first launch and the two probes.
+TWICE(leaves_stream_while_timed) {
+    static int launches = 0;
+    (++launches > 3 && launches % 3 != 0 ? off_stream : right)(stream, x, y, scratch, n);
+}
+
+TWICE(leaves_stream_once) {
+    static int launches = 0;
+    (++launches == 6 ? off_stream : right)(stream, x, y, scratch, n);
+}

@@ -48,6 +48,8 @@ TIMED_KERNELS = {
     "wobbles": ("pass", None),
     "erratic": ("pass", None),
     "off_stream": ("pass", None),
+    "leaves_stream_while_timed": ("fail off_stream", "timed launches, the device stayed busy"),
+    "leaves_stream_once": ("pass", None),
     "overruns_while_timed": ("fail overrun", WHILE_TIMED),
 }
 

@@ -1,5 +1,6 @@
 """The order of a sample, on a device that only notes what it is asked."""
 
+import time
 from functools import partial
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from runner.timing.timers import EventTimer, TimedLaunch, WallTimer
 ffi = FFI()
 ffi.cdef("typedef struct { int64_t values[100]; } large;")
 CACHE_BYTES = 1000
+SYNCS = ["wait", "wait for the device"]
 
 
 class Notebook:
@@ -21,6 +23,7 @@ class Notebook:
     def __init__(self, steps=("launch",), failing=None, is_host=True):
         self.info = SimpleNamespace(cache_bytes=CACHE_BYTES, is_host=is_host)
         self.notes = []
+        self.delays_us = []
         self._failing = failing
         self.calls = [self.c_call(name) for name in steps]
 
@@ -48,7 +51,9 @@ class Notebook:
             "waiter": lambda stream: self.c_call("wait" if stream else "wait for the device"),
             "synchronize": lambda stream: self.note("wait"),
             "queue_fill": lambda address, byte, size, stream: self.note(f"evict {size}"),
-            "queue_delay": lambda duration_us, stream: self.note("delay"),
+            "queue_delay": lambda duration_us, stream: (
+                self.delays_us.append(duration_us) or self.note("delay")
+            ),
             "elapsed_us": lambda start, stop: 12.5,
             "error": lambda stage, call, code: DeviceError(stage, call, code),
         }[name]
@@ -56,14 +61,22 @@ class Notebook:
 
 def test_a_cold_event_sample():
     device = Notebook(is_host=False)
-    assert EventTimer(device.launch(), cold=True, launch_us=100).take(1)[0].time_us == 12.5
-    assert device.notes == ["phase 1", "delay", "restore", "evict 2000", "start", "launch", "stop", "wait"]
+    assert EventTimer(device.launch(), cold=True, launch_us=1000).take(1)[0].time_us == 12.5
+    assert device.notes == ["phase 1", "delay", "restore", "evict 2000", "start", "launch", "stop", *SYNCS]
+
+
+def test_a_launch_call_that_outlasts_the_delay_is_taken_again_behind_a_longer_one():
+    device = Notebook(is_host=False)
+    device.calls = [lambda: time.sleep(0.001)]
+    timer = EventTimer(device.launch(), cold=False, launch_us=5)
+    assert len([*timer.take(1), *timer.take(1)]) == 2
+    assert device.delays_us == [110, 1000, 1000]
 
 
 def test_a_hot_wall_sample():
     device = Notebook()
     (sample,) = WallTimer(device.launch(), cold=False).take(1)
-    assert device.notes == ["phase 1", "restore", "wait", "launch", "wait"]
+    assert device.notes == ["phase 1", "restore", "wait", "launch", *SYNCS]
     assert 0 < sample.launch_us < sample.time_us
 
 
@@ -90,7 +103,7 @@ def test_every_step_lies_between_the_events(count, kind):
     timer = EventTimer(device.launch(), cold=False, launch_us=0)
     timer.take(1)
     timer.take(1)
-    assert device.notes == ["phase 1", "restore", "start", *steps, "stop", "wait"] * 2
+    assert device.notes == ["phase 1", "restore", "start", *steps, "stop", *SYNCS] * 2
 
 
 @pytest.mark.parametrize(("failing", "stage"), [("b", "launch"), ("start", "sync"), ("stop", "sync")])

@@ -40,6 +40,8 @@ impls:
   wobbles: {<<: *right, symbol: wobbles}
   erratic: {<<: *right, symbol: erratic}
   off_stream: {<<: *right, symbol: off_stream}
+  leaves_stream_while_timed: {<<: *right, symbol: leaves_stream_while_timed}
+  leaves_stream_once: {<<: *right, symbol: leaves_stream_once}
   segfaults: {<<: *right, symbol: segfaults}
   aborts: {<<: *right, symbol: aborts}
   exits: {<<: *right, symbol: exits}
