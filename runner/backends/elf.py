@@ -11,6 +11,11 @@ def exported_functions(path: Path) -> list[str]:
     return _read_sections(path, "SHT_DYNSYM", _functions)
 
 
+def undefined_symbols(path: Path) -> list[str]:
+    """Without the weak ones, which may stay so."""
+    return _read_sections(path, "SHT_DYNSYM", _undefined)
+
+
 def needed_libraries(path: Path) -> list[str]:
     return _read_sections(
         path, "SHT_DYNAMIC", lambda table: (tag.needed for tag in table.iter_tags("DT_NEEDED"))
@@ -20,6 +25,12 @@ def needed_libraries(path: Path) -> list[str]:
 def _functions(table: Any) -> Iterable[str]:
     for symbol in table.iter_symbols():
         if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["type"] == "STT_FUNC":
+            yield symbol.name
+
+
+def _undefined(table: Any) -> Iterable[str]:
+    for symbol in table.iter_symbols():
+        if symbol["st_shndx"] == "SHN_UNDEF" and symbol["st_info"]["bind"] == "STB_GLOBAL":
             yield symbol.name
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,9 +11,9 @@ from typing import Any
 
 from cffi import FFI
 
-from runner.backends.elf import exported_functions
+from runner.backends.elf import exported_functions, needed_libraries, undefined_symbols
 from runner.errors import CaseError
-from runner.files import file_sha256
+from runner.files import file_sha256, is_installed
 
 _ffi = FFI()
 _ffi.cdef("""
@@ -29,6 +30,10 @@ _libc: Any = _ffi.dlopen(None)
 # Looked up now: cffi's own lookup would clear the pending error.
 _dlerror = _libc.dlerror
 COPIES: dict[str, str] = {}  # the file to load in place of a library's own, by its absolute path
+# A runtime's functions may come from a library that is loaded later, or only with another release of it.
+_VENDOR_SYMBOL = re.compile(
+    r"(?:acl\w*|rt|cu(?:da)?|hal)[A-Z]|Hccl|Nnopbase|Msprof|Adx|Dlog|_ZNK?(?:2op|4l0op|2ge|3Adx)"
+)
 
 
 def address_of(pointer: Any) -> int:
@@ -70,12 +75,13 @@ class Symbol:
 
 
 class SharedLibrary:
-    def __init__(self, path: Path, shared: bool) -> None:
-        # Lazy, because vendor libraries refer to functions that are never there.
-        flags = os.RTLD_LAZY | (os.RTLD_GLOBAL if shared else os.RTLD_LOCAL)
+    def __init__(self, path: Path, shared: bool, eager: bool) -> None:
+        scope = os.RTLD_GLOBAL if shared else os.RTLD_LOCAL
         self.path = path
         self._file = Path(COPIES.get(os.path.abspath(path), path))  # noqa: PTH100
-        self.handle = _libc.dlopen(os.fsencode(self._file), flags)
+        self._resolved = eager and _libc.dlopen(os.fsencode(self._file), os.RTLD_NOW | scope)
+        # Lazy, because vendor libraries refer to functions that are never there.
+        self.handle = self._resolved or _libc.dlopen(os.fsencode(self._file), os.RTLD_LAZY | scope)
         if not self.handle:
             cause = os.fsdecode(_ffi.string(_dlerror()))
             raise CaseError(
@@ -92,6 +98,31 @@ class SharedLibrary:
         address = address_of(_libc.dlsym(self.handle, name.encode()))
         return Symbol(address, self) if address else None
 
+    def check_symbols(self) -> None:
+        """A call of a function that nothing defines would kill the process, in the cases that reach it."""
+        if self._resolved:
+            return
+        beside = [self.path.with_name(Path(name).name) for name in needed_libraries(self._file)]
+        for named, file in [
+            (self.path, self._file),
+            *((each, each) for each in beside if not is_installed(str(each))),
+        ]:
+            missing = [
+                name if demangle(name) == name else f"{demangle(name)} ({name})"
+                for name in undefined_symbols(file)
+                if not (
+                    _VENDOR_SYMBOL.match(name) or self.find(name) or _libc.dlsym(_ffi.NULL, name.encode())
+                )
+            ]
+            if missing:
+                abi = any("__cxx11" in each or "std::string" in each for each in missing)
+                raise CaseError(
+                    "library",
+                    f"{named} has the undefined symbol {', '.join(missing[:3])}. Link it to the library that "
+                    f"defines that{', and build both with the same _GLIBCXX_USE_CXX11_ABI' * abi}.",
+                )
+        self._resolved = True
+
     def bind(self, ffi: FFI) -> Any:
         """The library's functions, as `ffi` declares them."""
         return ffi.dlopen(self.handle)
@@ -105,10 +136,10 @@ class SharedLibrary:
 _loaded: dict[Path, SharedLibrary] = {}
 
 
-def load_library(path: Path, shared: bool = False) -> SharedLibrary:
-    """`shared` lends the library's symbols to those loaded later."""
+def load_library(path: Path, shared: bool = False, eager: bool = False) -> SharedLibrary:
+    """`shared` lends the library's symbols to those loaded later. `eager` makes `check_symbols` quick."""
     if path not in _loaded:
-        _loaded[path] = SharedLibrary(path, shared)
+        _loaded[path] = SharedLibrary(path, shared, eager)
     return _loaded[path]
 
 

@@ -103,6 +103,7 @@ class StepSpec(Section):
     call: str
     args: Many[Expression] | None = None
     symbol: str | None = None
+    library: Any = None  # in place of the impl's
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ class ImplSpec(Section):
     let: dict[str, Expression] = field(default_factory=dict)
     requires: Many[Expression] = ()
     library: Any = None  # a path, or a mapping of paths by backend
-    header: str | None = None
+    header: Many[str] = ()
+    include: Many[str] = ()
     types: str | None = None
     setup: str | None = None
     tensors: dict[str, TensorSpec] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from dataclasses import fields
 
 from runner.cases.expressions import unbalanced
 from runner.config.layers import check_layer
-from runner.config.model import ImplSpec, OpSpec, TensorSpec, impl_steps, prepare_steps
+from runner.config.model import ImplSpec, OpSpec, StepSpec, TensorSpec, impl_steps, prepare_steps
 from runner.config.origins import BadKeyError
 from runner.config.parameters import TRUTH_WORDS, typed_values
 from runner.errors import nearest
@@ -95,10 +95,12 @@ def _check_impl(key: str, impl: ImplSpec, op: OpSpec, taken: dict[str, str]) -> 
         if name not in restated:
             _check_tensor(f"{key}.tensors.{name}", tensor, "tensors")
     _check_library(key, impl)
+    for suffix, step in (impl_steps(impl) | prepare_steps(impl)).items():
+        _check_library(key + suffix, step)
     _check_args(key, impl)
 
 
-def _check_library(key: str, impl: ImplSpec) -> None:
+def _check_library(key: str, impl: ImplSpec | StepSpec) -> None:
     libraries = impl.library if isinstance(impl.library, Mapping) else {"host": impl.library}
     for backend, library in libraries.items():
         if backend not in _BACKENDS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +12,8 @@ from runner.cases.expressions import NotYetKnownError, Scope
 from runner.cases.tensors import Tensor
 from runner.config.origins import BadKeyError
 from runner.errors import nearest
-from runner.impls.headers.declarations import STREAM_TYPES, Declarations
-from runner.impls.headers.prototype import Parameter, Prototype
+from runner.impls.headers.declarations import Declarations
+from runner.impls.headers.prototype import STREAM_TYPES, Parameter, Prototype
 from runner.impls.values import Converter
 
 _DECORATIONS = re.compile(r"(?:Optional|Ref|Out|Gm|_gm|_ptr)+$")
@@ -53,7 +54,7 @@ def bind(callee: Callee, scope: Scope, address: Callable[[Tensor], int]) -> Argu
         return address(tensor)
 
     converter = Converter(callee.declarations, noting_address)
-    with_constants = Scope({**callee.declarations.constants, **scope.names}, scope.complete)
+    with_constants = Scope(ChainMap(scope.names, callee.declarations.constants), scope.complete)  # type: ignore[arg-type]
     values = []
     for index, parameter in enumerate(parameters):
         try:

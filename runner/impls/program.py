@@ -2,47 +2,41 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from runner.backends.acl.aclnn import PHASE_ONE
 from runner.backends.interface import Install, Runtime
 from runner.backends.library import SharedLibrary, Symbol, load_library
-from runner.bundle import native_dir
 from runner.cases.case import Job
 from runner.cases.expressions import Scope
 from runner.cases.tensors import fill_in
 from runner.config.model import StepSpec, impl_steps, prepare_steps
 from runner.config.origins import BadKeyError, at_key
-from runner.errors import CaseError, SkippedError, UnsupportedError, nearest
+from runner.errors import CaseError, UnsupportedError, nearest
 from runner.files import file_sha256
 from runner.impls.binding import Callee, bind
-from runner.impls.headers.declarations import HALVES, Declarations
-from runner.impls.headers.prototype import Prototype, parse_prototype, plain_type
-from runner.impls.headers.search import find_header, nearest_op, read_header
+from runner.impls.files import ImplFiles
+from runner.impls.headers.declarations import Declarations, declarations_of
+from runner.impls.headers.includes import read_sources
+from runner.impls.headers.prototype import HALVES, Prototype
+from runner.impls.headers.search import find_header, nearest_op
 from runner.impls.interface import Placement
 from runner.impls.launcher import StepLauncher
 from runner.impls.signature import function_type, launcher_type
-from runner.impls.symbols import find_launcher
+from runner.impls.symbols import find_launcher, reconcile
 
 _RUNTIME_PREFIXES = ("aclrt", "aclmdl", "Hccl")
-_parse = lru_cache(maxsize=1024)(parse_prototype)
 
 
 @cache
-def _declarations(types: str | None, header_texts: tuple[str, ...]) -> Declarations:
-    return Declarations([types or "", *header_texts])
-
-
-@cache
-def _own_header(path: Path) -> tuple[str, ...]:
+def _backend_declarations(header: Path, types: str) -> Declarations:
     """A backend's headers do not change while it is in use."""
-    return (read_header(path),)
+    return declarations_of(read_sources([header], types, all_defines=True))
 
 
 class Step:
@@ -52,17 +46,19 @@ class Step:
         self._program = program
         self._key = key
         self._args = spec.args
+        self._own_library = spec.library
         with at_key(f"{key}.symbol"):
             self._symbol = spec.symbol and fill_in(spec.symbol, names)
         with at_key(f"{key}.call"):
             text = fill_in(spec.call, names).strip()
-            self._pasted = None if re.fullmatch(r"[\w:]+", text) else _parse(text)
+            self._pasted = None if re.fullmatch(r"[\w:]+", text) else program.declarations.pasted(text)
+        self._scope = "" if self._pasted else "".join(text.rpartition("::")[:2])
         name = self._pasted.name if self._pasted else text.rpartition(":")[2]
         pasted_other = self._pasted is not None and not name.endswith(PHASE_ONE)
         self.two_phase = name.startswith("aclnn") and not pasted_other
         self.name = name.removesuffix(PHASE_ONE) if self.two_phase else name
         self._built_in = self.two_phase or (name.startswith(_RUNTIME_PREFIXES) and "launch_" not in name)
-        if program.spec.library is None and not self._built_in:
+        if spec.library is None and program.spec.library is None and not self._built_in:
             raise BadKeyError(
                 f"{program.key}.library", f"is missing. Name the shared library that has {name}."
             )
@@ -85,20 +81,40 @@ class Step:
     def _declaration(self) -> tuple[Prototype, Declarations]:
         program, wanted = self._program, self.name + PHASE_ONE * self.two_phase
         declarations = program.declarations
-        if self._pasted or wanted in declarations.functions:
-            return self._pasted or declarations.function(wanted), declarations
+        names = declarations.function_names
+        if self._pasted:
+            declared = []
+            with suppress(ValueError):  # pasting is the way round a declaration that is not understood
+                declared = declarations.overloads(self._symbol or wanted)
+            return reconcile(self._pasted, declared, declarations), declarations
+        if wanted in names:
+            return declarations.function(self._scope + wanted), declarations
         if not self._built_in:
-            hint = (
-                nearest(wanted, declarations.functions) if declarations.functions else "Or name its `header`."
-            )
+            hint = nearest(wanted, names) if names else "Or name its `header`."
             raise BadKeyError(f"{self._key}.call", f"'{wanted}' is not declared. Paste its prototype. {hint}")
         header = find_header(wanted, program.install.includes)
         if header is not None:
-            declarations = _declarations(program.spec.types, _own_header(header))
-        if wanted not in declarations.functions:
+            declarations = _backend_declarations(header, declarations.sources.types)
+        if wanted not in declarations.function_names:
             folders = ", ".join(map(str, program.install.includes))
             raise CaseError("header", f"No header in {folders} declares {wanted}. Name one in `header`.")
         return declarations.function(wanted), declarations
+
+    @cached_property
+    def library_path(self) -> Path | None:
+        if self._own_library is None:
+            return self._program.library_path
+        return self._program.files.library(self._key, self._own_library)
+
+    def _library(self) -> SharedLibrary | None:
+        return (
+            None if self.library_path is None else load_library(self.library_path, eager=not self.two_phase)
+        )
+
+    @property
+    def _shares_library(self) -> bool:
+        """Then the library may be there for another step. A lone call must be in the one that it names."""
+        return self._own_library is None and len(self._program.all_steps) > 1
 
     def link(self, runtime: Runtime) -> tuple[Symbol, ...]:
         """The function, or an aclnn op's two phases."""
@@ -108,7 +124,9 @@ class Step:
 
     def _link_op(self, runtime: Runtime) -> tuple[Symbol, Symbol]:
         aclnn, install = runtime.aclnn(), runtime.install
-        phases = aclnn.find_op(self.name, self._program.library())
+        phases = aclnn.find_op(self.name, self._library())
+        if phases is None and self._shares_library:
+            phases = aclnn.find_op(self.name)
         if phases is None:
             hint = nearest_op(self.name, install.includes)
             words = [f"The {install.backend} backend has no {self.name}.", *install.notes]
@@ -116,8 +134,8 @@ class Step:
         return phases
 
     def _link_function(self, runtime: Runtime) -> Symbol:
-        library = self._program.library()
-        if library is None:
+        library = self._library()
+        if library is None or (self._built_in and self._shares_library and not library.find(self.name)):
             return runtime.find(self.name)
         callee = self.callee
         return find_launcher(library, self._symbol or self.name, callee.prototype, callee.declarations)
@@ -127,9 +145,7 @@ class Program:
     """The Impl made of C calls: launchers, the runtime's functions and aclnn ops."""
 
     def __init__(self, job: Job, impl: str, names: Mapping[str, Any], install: Install) -> None:
-        self._job = job
-        self._impl = impl
-        self._names = names
+        self.files = ImplFiles(job, impl, names, install)
         self.key = f"op.impls.{impl}"
         self.spec = job.settings.op.impls[impl]
         self.install = install
@@ -137,18 +153,24 @@ class Program:
         self.prepare = [
             Step(self, self.key + key, step, names) for key, step in prepare_steps(self.spec).items()
         ]
+        self.all_steps = (*self.prepare, *self.steps)
 
     def fingerprint(self, scope: Scope, runtime: Runtime | None) -> list[str]:
-        steps = (*self.prepare, *self.steps)
-        for step in steps:
+        for step in self.all_steps:
             with suppress(CaseError):
                 bind(step.callee, scope, lambda tensor: 0)
-        if self.library_path is not None:
-            return [*self.header_texts, file_sha256(self.library_path)]
-        return [*self.header_texts, *(step.link(runtime)[0].library.sha256 for step in steps if runtime)]
+        hashes = [text for _, text in self.declarations.sources.texts]
+        for step in self.all_steps:
+            if step.library_path is not None:
+                hashes.append(file_sha256(step.library_path))
+            if runtime is not None:
+                hashes.append(step.link(runtime)[0].library.sha256)
+        return hashes
 
     def load(self, runtime: Runtime) -> SharedLibrary:
-        return [step.link(runtime) for step in (*self.prepare, *self.steps)][-1][0].library
+        """The last library that the user named and a step runs from, or else the last step's."""
+        linked = [(step.link(runtime)[0].library, step.library_path) for step in self.all_steps]
+        return ([each for each, named in linked if each.path == named] or [linked[-1][0]])[-1]
 
     def host_functions(self) -> HostFunctions:
         return HostFunctions(self)
@@ -160,64 +182,13 @@ class Program:
         return StepLauncher(self.prepare, scope, placement) if self.prepare else None
 
     @cached_property
-    def header_texts(self) -> tuple[str, ...]:
-        if self.spec.header is None:
-            return ()
-        with at_key(f"{self.key}.header"):
-            name = fill_in(self.spec.header, self._names)
-            try:
-                path = self._job.origins.find(name)
-            except ValueError:
-                folders = [*self._library_folders(), *self.install.includes, native_dir() / "kernels/include"]
-                found = _first_file(folders, name)
-                if found is None:
-                    raise
-                path = found
-        return (read_header(path),)
-
-    @cached_property
     def declarations(self) -> Declarations:
-        return _declarations(self.spec.types, self.header_texts)
-
-    def library(self) -> SharedLibrary | None:
-        path = self.library_path
-        return None if path is None else load_library(path)
+        files = self.files
+        return declarations_of(read_sources(files.headers(), files.types(), files.include_folders()))
 
     @cached_property
     def library_path(self) -> Path | None:
-        backend, library = self.install.backend, self.spec.library
-        if isinstance(library, Mapping):
-            library = library.get(backend)
-            if library is None:
-                raise SkippedError("library", f"{self.key}.library has no entry for backend {backend}.")
-        if library is None:
-            return None
-        with at_key(f"{self.key}.library"):
-            name = os.path.expanduser(fill_in(library, self._names))  # noqa: PTH111 - keeps a leading ./
-        folders = list(self._job.origins.folders)
-        if "/" not in name:
-            loader = [Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each]
-            folders = [*self._library_folders(), *loader, native_dir() / "kernels" / backend, *folders]
-        path = _first_file(folders, name)
-        if path is None:
-            raise CaseError("library", self._describe_missing(name, folders))
-        return path.absolute()
-
-    def _library_folders(self) -> list[Path]:
-        given = [Path(each).expanduser() for each in self._job.settings.library_path]
-        return list(dict.fromkeys(base / each for each in given for base in self._job.origins.folders))
-
-    def _describe_missing(self, name: str, folders: list[Path]) -> str:
-        places = "" if Path(name).is_absolute() else f" in {', '.join(map(str, dict.fromkeys(folders)))}"
-        pointing = f"{self.key}.library=FILE" if "/" in name else "'library_path=[FOLDER]'"
-        advice = f"Build it for backend {self.install.backend} and point at it with {pointing}"
-        others = [impl for impl, spec in self._job.settings.op.impls.items() if spec.library is None]
-        alternative = f", or choose 'impls=[{others[0]}]'" if others else ""
-        return f"{name} was not found{places}. {advice}{alternative}."
-
-
-def _first_file(folders: list[Path], name: str) -> Path | None:
-    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+        return None if self.spec.library is None else self.files.library(self.key, self.spec.library)
 
 
 class HostFunctions:
@@ -227,12 +198,15 @@ class HostFunctions:
         self._program = program
 
     def __getattr__(self, name: str) -> Any:
-        declarations, library = self._program.declarations, self._program.library()
-        if library is None or name not in declarations.functions:
+        program, declarations = self._program, self._program.declarations
+        paths = list(filter(None, [program.library_path, *(step.library_path for step in program.all_steps)]))
+        if not paths or name not in declarations.function_names:
             raise AttributeError(f"'{name}' needs a `library`, and a declaration in `types` or `header`.")
         prototype = declarations.function(name)
-        if any(declarations.resolve(each.type) in HALVES for each in prototype.parameters):
+        if any(each.type in HALVES for each in prototype.parameters):
             raise ValueError(f"{name} takes a half by value, which `lib` cannot convert. Take a float.")
+        libraries = [load_library(path, eager=True) for path in dict.fromkeys(paths)]
+        library = next((each for each in libraries if each.find(name)), libraries[0])
         symbol = find_launcher(library, name, prototype, declarations)
         return declarations.ffi.cast(function_type(declarations, prototype), symbol.address)
 
@@ -240,7 +214,7 @@ class HostFunctions:
         """Host memory of a C type, such as 'Tiling*' or 'int64_t[]'."""
         declarations = self._program.declarations
         base, suffix = re.findall(r"^([^*\[]*)(.*)", ctype)[0]
-        spelled = declarations.ffi.getctype(declarations.ctype(plain_type(base)), suffix)
+        spelled = declarations.ffi.getctype(declarations.ctype(declarations.type_named(base)), suffix)
         return declarations.ffi.new(spelled, content)
 
     def to_bytes(self, memory: Any) -> bytes:

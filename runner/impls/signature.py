@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from runner.impls.headers.declarations import HALVES, Declarations, half_name
-from runner.impls.headers.prototype import TYPE_WORDS, Prototype
+from runner.impls.headers.declarations import Declarations, half_name
+from runner.impls.headers.prototype import HALVES, Prototype
 
 # A half in a floating-point register is the low bits of a float.
 _HALF_CARRIERS = {"aclFloat16": "uint16_t", "_Float16": "float", "__fp16": "float"}
 _REGISTER_BYTES = 16  # a larger struct goes through memory, unless it is all doubles on aarch64
 
 
-def passed_type(declarations: Declarations, spelling: str) -> Any:
+def passed_type(declarations: Declarations, name: str) -> Any:
     """The cffi type that carries a parameter. Raises ValueError if there is none."""
-    name = declarations.resolve(spelling)
     if name in _HALF_CARRIERS:
         return declarations.ffi.typeof(_HALF_CARRIERS[name])
     if name in HALVES:
@@ -25,15 +23,15 @@ def passed_type(declarations: Declarations, spelling: str) -> Any:
             "floating-point one, and the prototype does not tell which. Write aclFloat16 if it is "
             "an fp16 struct, _Float16 if it is the compiler's own type, or take a float."
         )
-    ctype = declarations.ctype(spelling)
+    ctype = declarations.ctype(name)
     if ctype.kind == "void" or (ctype.kind == "struct" and ctype.fields is None):
-        raise ValueError(f"'{spelling}' cannot be passed by value. Check the prototype for a missing *.")
+        raise ValueError(f"'{name}' cannot be passed by value. Check the prototype for a missing *.")
     if ctype.kind not in ("struct", "union") or _is_regular(declarations.ffi, ctype):
         return ctype
     size = declarations.ffi.sizeof(ctype)
     if size <= _REGISTER_BYTES or all(leaf.cname == "double" for leaf in _leaves(ctype)):
         raise ValueError(
-            f"'{spelling}' by value is refused: it is small, and packing, a union, a bit field or a half "
+            f"'{name}' by value is refused: it is small, and packing, a union, a bit field or a half "
             "makes its registers uncertain. Take it by pointer."
         )
     return declarations.define(f"{ctype.cname}_bytes", f"struct {{ uint8_t bytes[{size}]; }}")
@@ -69,35 +67,22 @@ def _is_regular(ffi: Any, ctype: Any) -> bool:
 
 def function_type(declarations: Declarations, prototype: Prototype, returns: str | None = None) -> Any:
     """The type of a pointer to the function."""
-    if prototype.doubtful:
+    if prototype.kernel:
         raise ValueError(
-            f"an #if or an attribute decides how {prototype.name} is called. Paste its prototype as your "
-            "build sees it, or #define your build's flags under `types`."
+            f"{prototype.name} is a kernel. Name the host function that launches it with <<<>>>."
         )
     spell = declarations.ffi.getctype
     listed = ", ".join(spell(passed_type(declarations, each.type)) for each in prototype.parameters)
-    result = returns or spell(_result_type(declarations, prototype))
+    result = returns or spell(declarations.ctype(prototype.returns))
     return declarations.ffi.typeof(f"{result}(*)({listed or 'void'})")
 
 
 def launcher_type(declarations: Declarations, prototype: Prototype) -> Any:
     """Likewise, for a function whose result is a status or is of no interest."""
-    result = _result_type(declarations, prototype)
+    result = declarations.ctype(prototype.returns)
     if result.kind in ("struct", "union") or result.cname in ("_Bool", "char"):
         raise ValueError(
             f"{prototype.name} returns {prototype.returns}, which is no status. Return void or int."
         )
     ignored = result.kind == "pointer" or result.cname in ("float", "double")
     return function_type(declarations, prototype, "void" if ignored else None)
-
-
-def _result_type(declarations: Declarations, prototype: Prototype) -> Any:
-    """Export macros stand before the type, or between it and the name."""
-    words = re.findall(r"\w+", prototype.returns)
-    if "__global__" in words:
-        raise ValueError(
-            f"{prototype.name} is a kernel. Name the host function that launches it with <<<>>>."
-        )
-    built_in = " ".join(word for word in words if word in TYPE_WORDS)
-    likeliest = max(reversed(words), key=lambda word: (declarations.is_known(word), not word.isupper()))
-    return declarations.ctype((built_in or likeliest) + "*" * prototype.returns.count("*"))

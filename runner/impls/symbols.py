@@ -1,22 +1,24 @@
-"""Finds a launcher in a library, also under a C++ name, which must then agree with the prototype."""
+"""Finds a launcher in a library, and holds its prototype against its C++ name and its header."""
 
 from __future__ import annotations
 
 import ctypes
 import difflib
+import re
+from dataclasses import replace
 from typing import Any
 
 from runner.backends.library import SharedLibrary, Symbol, demangle
 from runner.errors import CaseError
-from runner.impls.headers.declarations import HALVES, Declarations
-from runner.impls.headers.prototype import Parameter, Prototype, parse_parameter
-from runner.impls.headers.source import split_top_level, statements
+from runner.impls.headers.declarations import Declarations
+from runner.impls.headers.prototype import HALVES, Parameter, Prototype
 
 _NEAR_MATCHES = 5
 
 
 def find_launcher(library: SharedLibrary, name: str, prototype: Prototype, known: Declarations) -> Symbol:
     """A C++ function is taken when it is the only one of that name that agrees with the prototype."""
+    library.check_symbols()
     plain = library.find(name)
     # The loader also searches what the library depends on, where the C library has a `gamma` and a `select`.
     if plain and not name.startswith("_Z") and (not _in_process(name) or name in library.exports):
@@ -63,7 +65,54 @@ def _function_name(demangled: str) -> str:
 
 def _parameters(demangled: str) -> list[Parameter]:
     listed = demangled.partition("(")[2].rpartition(")")[0]
-    return [parse_parameter(each) for text in statements(listed) for each in split_top_level(text.text)]
+    while (
+        flat := re.sub(r"<[^<>]*>|\([^()]*\)", lambda inner: "*" * (inner[0][0] == "("), listed)
+    ) != listed:
+        listed = flat  # a template is a struct, and a function a pointer
+    return [
+        Parameter(
+            re.sub(r" (?:const|volatile|restrict)\b| (?=\*)", "", re.sub("&+", "*", each)),
+            None,
+            "&" in each,
+            " const" in each,
+        )
+        for each in filter(None, listed.split(", "))
+    ]
+
+
+def reconcile(pasted: Prototype, declared: list[Prototype], known: Declarations) -> Prototype:
+    """Holds a pasted prototype against a header's, whose width counts where two integers differ."""
+    conflicts = {each: _conflict(pasted, each, known) for each in declared}
+    fitting = [each for each in declared if conflicts[each] is None]
+    if declared and not fitting:
+        lines = "".join(f"\n  {each}: {conflict}" for each, conflict in conflicts.items())
+        raise ValueError(
+            f"the pasted prototype conflicts with the declaration in `header` or `types`. Correct it, "
+            f"or give only the name.{lines}"
+        )
+    if len(fitting) != 1:
+        return pasted
+    parameters = []
+    for ours, theirs in zip(pasted.parameters, fitting[0].parameters, strict=True):
+        one, other = _passing(ours.type, known), _passing(theirs.type, known)
+        resized = one[0] == other[0] == "integer" and one != other
+        parameters.append(replace(ours, type=theirs.type) if resized else ours)
+    return replace(pasted, parameters=tuple(parameters))
+
+
+def _conflict(pasted: Prototype, declared: Prototype, known: Declarations) -> str | None:
+    if len(declared.parameters) != len(pasted.parameters):
+        return f"it takes {len(declared.parameters)} parameters, not {len(pasted.parameters)}"
+    if declared.returns == "void" and _passing(pasted.returns, known)[0] == "integer":
+        return f"it returns void, not {pasted.returns}"
+    for position, (ours, theirs) in enumerate(
+        zip(pasted.parameters, declared.parameters, strict=True), start=1
+    ):
+        one, other = _passing(ours.type, known), _passing(theirs.type, known)
+        in_a_register = {one, other} == {("pointer", None), ("integer", 8)} or one[0] == other[0] == "integer"
+        if not (in_a_register or other[0] == "named" or _agree(one, other)):
+            return f"parameter {position} is {theirs.type}, not {ours.type}"
+    return None
 
 
 def _objection(prototype: Prototype, demangled: str, known: Declarations) -> str | None:
@@ -76,15 +125,16 @@ def _objection(prototype: Prototype, demangled: str, known: Declarations) -> str
     return None
 
 
-def _passing(spelling: str, known: Declarations) -> tuple[str, int | None]:
+def _passing(name: str, known: Declarations) -> tuple[str, int | None]:
     """The class of a parameter and its bytes. A type that only the symbol names is an enum or a struct."""
-    name = known.resolve(spelling)
-    if name.endswith("*") or "(*)" in name:
+    if name == "void":
+        return name, None
+    if name.endswith("*"):
         return "pointer", None
     if name in HALVES and name != "aclFloat16":
         return ("half" if name in ("_Float16", "__fp16") else "named half"), None
     if not known.is_known(name):
-        return ("named" if name.isidentifier() and name != "__int128" else name), None
+        return ("named" if name.replace("::", "").isidentifier() and name != "__int128" else name), None
     ctype: Any = known.ctype("uint16_t" if name == "aclFloat16" else name)
     if ctype.kind == "pointer":
         return "pointer", None
@@ -106,8 +156,7 @@ def _is_same(prototype: Prototype, demangled: str, known: Declarations) -> bool:
     return all(_identity(ours.type, known) == _identity(theirs.type, known) for ours, theirs in pairs)
 
 
-def _identity(spelling: str, known: Declarations) -> object:
-    name = known.resolve(spelling)
+def _identity(name: str, known: Declarations) -> object:
     base = name.rstrip("*")
     if not known.is_known(base):
         return name

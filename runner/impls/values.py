@@ -16,8 +16,8 @@ from runner.cases.tensors import Tensor
 from runner.dtypes import DTYPES, DType, find_dtype, parse_dtype
 from runner.errors import nearest
 from runner.impls.descriptors import Array, Descriptor, Members, Scalar, View
-from runner.impls.headers.declarations import HALVES, STREAM_TYPES, Declarations, half_name
-from runner.impls.headers.prototype import Parameter
+from runner.impls.headers.declarations import Declarations, half_name
+from runner.impls.headers.prototype import HALVES, STREAM_TYPES, Parameter
 from runner.impls.signature import passed_type
 from runner.tensors.fill import constant
 
@@ -54,8 +54,8 @@ class Converter:
 
     def argument(self, value: Any, parameter: Parameter) -> Any:
         """A cffi value, or a Descriptor that the launch creates."""
-        name = self._declarations.resolve(parameter.type)
-        self._check_meaning(value, parameter, name)
+        name = parameter.type
+        self._check_meaning(value, parameter)
         ctype, carrier = self._declarations.ctype(name), passed_type(self._declarations, name)
         if name in _ADDRESS_TYPES and isinstance(value, Tensor):
             return self._address(value)
@@ -70,8 +70,9 @@ class Converter:
         memory = self._new(self._ffi.getctype(ctype, "*"), converted)
         return self._ffi.cast(self._ffi.getctype(carrier, "*"), memory)[0]
 
-    def _check_meaning(self, value: Any, parameter: Parameter, name: str) -> None:
+    def _check_meaning(self, value: Any, parameter: Parameter) -> None:
         """Refuses what C's types would let through."""
+        name = parameter.type
         is_stream = name in STREAM_TYPES or (name, parameter.name) == ("void*", "stream")
         if is_stream and not isinstance(value, Handle | None):
             raise ValueError(f"{value!r} is not a stream. Check the order of `args`.")
@@ -135,8 +136,7 @@ class Converter:
     def _code(self, word: str, ctype: Any) -> int:
         """The number of a dtype, a format or an enumerator."""
         enum = "HcclDataType" if ctype.cname == "HcclDataType" else "aclDataType"
-        codes = {**self._declarations.constants, **acl_api.dtype_codes(enum)}
-        dtype = find_dtype(word)
+        codes = acl_api.dtype_codes(enum) if (dtype := find_dtype(word)) else self._declarations.constants
         name = dtype.name if dtype else acl_api.FORMATS.get(word, word)
         if name not in codes:
             raise ValueError(f"'{word}' has no value as {ctype.cname}. {nearest(word, codes)}")

@@ -36,7 +36,7 @@ def impl_key(job: Job, case: Case, device: DeviceInfo | None) -> WorkerKey:
 def _impl_code(job: Job, impl: str) -> tuple[str, list[str]]:
     """A hash of the impl, and the names that choose among its libraries."""
     settings, spec = job.settings, job.settings.op.impls[impl]
-    libraries = [spec.library]
+    libraries = [spec.library, *(step.library for step in (*spec.prepare, *spec.steps))]
     functions = [spec.setup, *(tensor.init for tensor in spec.tensors.values())]
     if not any([*libraries, *functions]):  # only the backend's own operators
         return "", []

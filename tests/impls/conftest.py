@@ -1,13 +1,28 @@
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import runner
+from runner.impls.headers.declarations import Declarations
+from runner.impls.headers.includes import read_sources
 from tests.conftest import build_library
 
 FIXTURES = Path(__file__).with_name("fixtures")
+
+
+def declare(header, types=""):
+    """What a header of that text declares."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "k.h")
+        path.write_text(header, encoding="utf-8")
+        return Declarations(read_sources([path], types))
+
+
+def struct_type(declarations, name):
+    return declarations.ctype(declarations.type_named(name))
 
 
 @pytest.fixture(scope="session")

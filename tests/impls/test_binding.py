@@ -5,22 +5,19 @@ from runner.cases.tensors import Tensor
 from runner.config.origins import BadKeyError
 from runner.dtypes import DTYPES
 from runner.impls.binding import Callee, bind
-from runner.impls.headers.declarations import Declarations
-from runner.impls.headers.prototype import parse_prototype
 from runner.impls.values import Handle
+from tests.impls.conftest import declare
 
-KNOWN = Declarations(
-    [
-        "enum Kind { F16 = 5 }; typedef float Real;",
-        "struct T { int8_t dims[2]; uint32_t flag : 2; }; struct H { half a; bfloat16_t b; char c[4]; };",
-    ]
+KNOWN = declare(
+    "enum Kind { F16 = 5 }; typedef float Real;"
+    "struct T { int8_t dims[2]; uint32_t flag : 2; }; struct H { half a; bfloat16_t b; char c[4]; };"
 )
 X = Tensor("x", "op.inputs.x", "input", (4,), DTYPES["fp16"])
 SCOPE = Scope({"x": X, "block_dim": 8, "dtype": "bf16", "stream": Handle("stream", 64)})
 
 
 def bound(parameters, args):
-    prototype = parse_prototype(f"void f({parameters})")
+    prototype = KNOWN.pasted(f"void f({parameters})")
     return bind(Callee("impl", prototype, prototype.parameters, None, KNOWN, args), SCOPE, lambda _: 4096)
 
 

@@ -11,8 +11,7 @@ from runner.cli.scaffold.family import Family
 from runner.config.validate import PLACEHOLDER
 from runner.dtypes import parse_dtype
 from runner.impls.binding import plain_name
-from runner.impls.headers.declarations import HALVES, STREAM_TYPES
-from runner.impls.headers.prototype import Parameter
+from runner.impls.headers.prototype import HALVES, STREAM_TYPES, Parameter
 
 _BLOCK_COUNTS = ("blockdim", "blocknum", "numblocks", "blocks", "blockcount", "corenum", "aicorenum")
 _WORKSPACE_SIZES = ("workspacesize", "workspacebytes")
@@ -78,7 +77,7 @@ class Guesser:
 
     def _value(self, name: str, versions: tuple[Parameter, ...]) -> str | dict[str, Argument]:
         declared, plain = versions[0], plain_name(name)
-        kind = self._known.resolve(declared.type)
+        kind = declared.type
         if kind in STREAM_TYPES or (kind == "void*" and plain.endswith("stream")):
             return "stream"
         if plain in _FIXED_POINTERS:
@@ -90,10 +89,12 @@ class Guesser:
         if record := self._known.record(kind.removesuffix("*")):
             if record.kind != "enum":
                 return self._struct(kind.removesuffix("*"))
-            return self._parameter(name, f"a number or an enumerator of {record.names[0]}")
+            return self._parameter(name, f"a number or an enumerator of {kind.removesuffix('*')}")
+        if self._known.has_record(kind.removesuffix("*")):
+            self._known.ctype(kind.removesuffix("*"))  # tells why its layout is not known
         if kind in _LISTS or kind in ("aclScalar*", "char*") or declared.reference:
             return self._parameter(name, f"{declared.type}, as {_form(kind)}")
-        if kind.endswith("*") or kind in ("GM_ADDR", "CUdeviceptr"):
+        if kind.endswith("*") or kind == "CUdeviceptr":
             return self._tensor(name, versions)
         return self._scalar(name, declared)
 
@@ -117,9 +118,9 @@ class Guesser:
         if record is None or record.kind == "union":
             return PLACEHOLDER
         fields = {}
-        for each in record.fields:
-            declared = Parameter(each.type, each.name)
-            sizes = "".join(f"[{size.strip()}]" for size in each.sizes)
+        for each in (each for each in record.fields if each.name):
+            declared = Parameter(each.type, each.name, read_only=each.read_only)
+            sizes = "".join(f"[{size}]" for size in each.sizes)
             value: str | dict[str, Argument]
             if each.sizes:
                 value = self._parameter(each.name, f"{each.type}{sizes}, as a list")
@@ -131,7 +132,7 @@ class Guesser:
         return fields
 
     def _tensor(self, name: str, versions: tuple[Parameter, ...]) -> str:
-        base = self._known.resolve(versions[0].type).rstrip("*")
+        base = versions[0].type.rstrip("*")
         if versions[0].type not in _TENSOR_HANDLES and not self._known.is_known(base):
             self._known.ctype(versions[0].type)  # refuses a template
             if "tiling" in f"{base} {name}".lower():
@@ -146,7 +147,7 @@ class Guesser:
 
     def _pointee(self, parameter: Parameter) -> str | None:
         """None for bytes and void, which stand for any type."""
-        base = self._known.resolve(parameter.type).rstrip("*")
+        base = parameter.type.rstrip("*")
         if base in HALVES:
             return HALVES[base]
         ctype: Any = self._known.ctype(base) if self._known.is_known(base) else None

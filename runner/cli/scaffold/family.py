@@ -9,12 +9,12 @@ from runner.backends.acl.aclnn import PHASE_ONE
 from runner.backends.discovery import discover
 from runner.dtypes import find_dtype
 from runner.errors import ConfigError, nearest
-from runner.impls.headers.declarations import STREAM_TYPES, Declarations
-from runner.impls.headers.prototype import Prototype
-from runner.impls.headers.search import find_header, nearest_op, read_header
+from runner.impls.headers.declarations import Declarations
+from runner.impls.headers.includes import read_sources
+from runner.impls.headers.prototype import STREAM_TYPES, Prototype
+from runner.impls.headers.search import find_header, nearest_op
 
 SLOT = "{dtype}"
-_NO_SYMBOL = {"static", "inline", "constexpr", "__global__", "__device__"}
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,8 @@ class Family:
 
 def choose_function(header: Path, wanted: str | None) -> Family:
     """Raises ValueError for an overloaded function."""
-    declarations = Declarations([read_header(header)])
-    exported = [
-        name
-        for name, prototypes in declarations.functions.items()
-        if any(_NO_SYMBOL.isdisjoint(each.returns.split()) for each in prototypes)
-    ]
+    declarations = Declarations(read_sources([header]))
+    exported = [name for name in declarations.function_names if _is_exported(name, declarations)]
     groups: dict[str, list[str]] = {}
     for name in exported:
         groups.setdefault(_pattern(name)[0], []).append(name)
@@ -71,11 +67,18 @@ def choose_op(name: str, header: Path | None, backend: str) -> Family:
                 f"No header of the {install.backend} backend declares {op}. "
                 f"{nearest_op(op, install.includes)} For another op, add --header."
             )
-    declarations = Declarations([read_header(header)])
-    if op + PHASE_ONE not in declarations.functions:
-        hint = nearest(op + PHASE_ONE, declarations.functions)
+    declarations = Declarations(read_sources([header]))
+    if op + PHASE_ONE not in declarations.function_names:
+        hint = nearest(op + PHASE_ONE, declarations.function_names)
         raise ConfigError(f"{header} does not declare {op}{PHASE_ONE}. {hint}")
     return Family(op, (Member(declarations.function(op + PHASE_ONE)),), declarations, two_phase=True)
+
+
+def _is_exported(name: str, declarations: Declarations) -> bool:
+    try:
+        return any(each.exported for each in declarations.overloads(name))
+    except ValueError:  # which is told if it is chosen
+        return True
 
 
 def _pattern(name: str) -> tuple[str, str]:
@@ -91,7 +94,10 @@ def _only_launcher(header: Path, groups: dict[str, list[str]], declarations: Dec
     """Among several functions, the launcher is the one that takes a stream."""
 
     def takes_stream(name: str) -> bool:
-        parameters = declarations.functions[name][0].parameters
+        try:
+            parameters = declarations.overloads(name)[0].parameters
+        except ValueError:
+            return False
         return any(each.type in STREAM_TYPES or each.name == "stream" for each in parameters)
 
     if not groups:

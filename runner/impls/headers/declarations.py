@@ -1,33 +1,28 @@
-"""The functions, types and constants of an impl's `types` and header, turned into cffi types on demand."""
+"""The functions, types and constants of an impl's sources, turned into cffi types on demand."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cffi import FFI, CDefError, FFIError
 
 from runner.backends.acl import api as acl_api
-from runner.impls.headers.catalog import Catalog
-from runner.impls.headers.prototype import TYPE_WORDS, Prototype
-from runner.impls.headers.records import Field, Record
+from runner.errors import nearest
+from runner.impls.headers.constants import Constants
+from runner.impls.headers.includes import COMMENT, INCLUDE, Sources, read_sources
+from runner.impls.headers.prototype import ALIASES, HALVES, Prototype, Record, plain_prototype
 
-STREAM_TYPES = ("aclrtStream", "cudaStream_t", "CUstream", "rtStream_t")
-# 16-bit floats and their dtypes. In memory each is a struct of its own, named <type>_bits.
-HALVES = {
-    **dict.fromkeys(("aclFloat16", "_Float16", "__fp16", "half", "__half", "float16_t", "fp16_t"), "fp16"),
-    **dict.fromkeys(("bfloat16_t", "bfloat16", "__nv_bfloat16", "__bf16"), "bf16"),
-}
-# Types from headers that are not at hand.
-_STAND_INS = {
-    **dict.fromkeys(STREAM_TYPES, "void*"),
-    "GM_ADDR": "uint8_t*",
-    "CUdeviceptr": "uint64_t",
-    "cudaError_t": "int",
-    "rtError_t": "int",
-}
-_NOT_PASSED = ("long double", "wchar_t", "char16_t", "char32_t")
+if TYPE_CHECKING:
+    from runner.impls.headers.reader import Reader, Records
+
+_T = TypeVar("_T")
+_NOT_PASSED = re.compile(r"long double|wchar_t|char16_t|char32_t|.*(?:omplex|__int128|__attribute__).*")
 _CFFI_ERRORS = (CDefError, FFIError, NotImplementedError, TypeError, OverflowError)
 
 
@@ -38,65 +33,137 @@ def half_name(ctype: Any) -> str | None:
 
 
 class Declarations:
-    """Only what a prototype needs is given to cffi, so the rest of a header may be any C++."""
+    """Only what a call needs must be understood. Whatever is not raises ValueError when it is asked for."""
 
-    def __init__(self, sources: Iterable[str] = ()) -> None:
-        """Where two sources declare one name, the earlier wins."""
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
         self.ffi = FFI()
         self.ffi.include(acl_api.ffi)
-        self._catalog = Catalog(sources)
-        self.functions = self._catalog.functions
-        self._own_names = {*acl_api.ffi.list_types()[0], *_STAND_INS, *HALVES}
-        self._types: dict[str, Any] = {}
-        self._records: dict[str, Any] = {}  # a cffi type, or the reason why there is none
+        self._records: dict[tuple[str, ...], Records] = defaultdict(dict)  # by the guess at the build's flags
+        self._reader = cache(self._read)
+        self._builds = ((), *sources.guesses) if sources.files or sources.types else ()
+        self.constants = Constants(self._constant_names, self._constant)
+        self.ctype = cache(self._ctype)
+        self._struct = cache(self._define_struct)
+        self._defining: set[str] = set()
+        self._defined: set[str] = set()  # cffi's names for the structs, which are not the sources'
 
-    def function(self, name: str) -> Prototype:
-        first, *others = self.functions[name]
-        if others:
-            listed = "".join(f"\n  {each}" for each in self.functions[name])
-            raise ValueError(f"{name} is declared in several ways. Paste the right prototype:{listed}")
+    def _read(self, flags: tuple[str, ...], probe: str) -> Reader:
+        from runner.impls.headers.reader import Reader  # loads libclang
+
+        return Reader(self.sources, flags, probe, self._records[flags])
+
+    def _settled(self, what: str, answer: Callable[[tuple[str, ...]], _T]) -> _T | None:
+        """The answer, if it is the same whichever flags the user's build had."""
+        answers, refusal = {}, None
+        for flags in ((), *self.sources.guesses):
+            try:
+                if (given := answer(flags)) not in (None, []):
+                    answers[flags] = given
+            except ValueError as error:
+                refusal = refusal or (None if flags else error)
+        first = next(iter(answers.values()), None)
+        for flags in (each for each in answers if answers[each] != first):
+            names = ", ".join(dict.fromkeys(each[2:].partition("=")[0] for each in flags))
+            raise ValueError(
+                f"{what} depends on an #if that tests {names}. Under `types`, "
+                "#define or #undef that as your build does."
+            )
+        if refusal and first is None:
+            raise refusal
         return first
 
     @cached_property
-    def constants(self) -> dict[str, int]:
-        """Enumerators, integer constants and macros, which `args` may name."""
-        own = [acl_api.enumerators(enum) for enum in ("aclFormat", "aclrtMemcpyKind", "HcclReduceOp")]
-        return {name: value for values in (*own, self._catalog.numbers) for name, value in values.items()}
+    def function_names(self) -> list[str]:
+        return list(
+            dict.fromkeys(name for flags in self._builds for name in self._reader(flags, "").function_names())
+        )
 
-    def resolve(self, spelling: str) -> str:
-        """Follows aliases, as far as a name that the runner knows."""
-        seen = set()
-        while (base := spelling.rstrip("*")) in self._catalog.types and base not in seen:
-            seen.add(base)
-            meanings = [] if base in self._own_names else self._catalog.types[base]
-            if len(meanings) == 1 and isinstance(meanings[0], str):
-                spelling = meanings[0] + spelling[len(base) :]
-        return spelling
+    def overloads(self, name: str) -> list[Prototype]:
+        if name.rpartition("::")[2] not in self.function_names:
+            return []
+        return self._settled(name, lambda flags: self._reader(flags, "").functions(name)) or []
 
-    def record(self, spelling: str) -> Record | None:
-        """The sources' own struct, union or enum of that name."""
-        name = self.resolve(spelling)
-        meanings = [] if name in self._own_names else self._catalog.types.get(name, [])
-        return meanings[0] if len(meanings) == 1 and isinstance(meanings[0], Record) else None
+    def template(self, name: str) -> tuple[str, list[str]] | None:
+        """A function template's namespaces, and its parameters such as 'typename T'."""
+        return self._reader((), "").template(name)
 
-    def ctype(self, spelling: str) -> Any:
-        """The type as it lies in memory. Raises ValueError, but a pointer to what is not known is void*."""
-        if spelling not in self._types:
-            resolved = self.resolve(spelling)
-            base = resolved.rstrip("*")
-            stars = resolved[len(base) :]
-            if "<" in base or "(" in base or base == "...":
-                raise ValueError(
-                    f"'{base}' cannot be passed from C. Wrap the launcher in a plain C function."
-                )
-            try:
-                named = self._named(base)
-            except ValueError:
-                if not stars:
-                    raise
-                named = self.ffi.typeof("void")
-            self._types[spelling] = self.ffi.typeof(self.ffi.getctype(named, stars)) if stars else named
-        return self._types[spelling]
+    def function(self, name: str) -> Prototype:
+        """By its name, which may have namespaces and template arguments: ops::scale<float, 2048>."""
+        bare, angle, arguments = name.partition("<")
+        if not (found := [] if angle else self.overloads(name)) and (template := self.template(bare.strip())):
+            if not angle:
+                raise ValueError(f"{name} is a template of <{', '.join(template[1])}>. Give its arguments.")
+            probe = f"auto address = &::{template[0]}{bare.rpartition('::')[2]}<{arguments};"
+            return self._reader((), probe).instance()
+        if angle and self.overloads(bare):
+            raise ValueError(f"{bare} is not a template. Give only its name.")
+        if not found:
+            raise ValueError(f"'{name}' is not declared. {nearest(bare, self.function_names)}")
+        if len(found) > 1:
+            listed = "".join(f"\n  {each}" for each in found)
+            raise ValueError(f"{name} is declared in several ways. Paste the right prototype:{listed}")
+        return found[0]
+
+    def pasted(self, text: str) -> Prototype:
+        if prototype := plain_prototype(text):
+            return prototype
+        # Neither its namespace nor the block that it was copied from exists here.
+        probe = re.sub(r'extern\s*"C"\s*\{|\b(?:\w+::)+(?=\w+\s*\()', "", COMMENT.sub(" ", text))
+        probe = re.sub(r"(?<!=)(?<!=\s)\{.*\}[\s;]*$", "", probe, flags=re.DOTALL)
+        prototype = self._settled("the prototype", lambda flags: self._reader(flags, probe).pasted())
+        assert prototype is not None
+        return prototype
+
+    def _constant_names(self) -> list[str]:
+        return [name for flags in self._builds for name in self._reader(flags, "").constants()]
+
+    def _constant(self, name: str) -> int | None:
+        def value(flags: tuple[str, ...]) -> int | None:
+            expression = self._reader(flags, "").constants().get(name)
+            return (
+                self._reader(flags, f"enum {{ value_ = runner_integer({expression}) }};").number()
+                if expression
+                else None
+            )
+
+        with suppress(ValueError):
+            return self._settled(name, value)
+        return None
+
+    def type_named(self, text: str) -> str:
+        """The type that a user's text names, without aliases."""
+        name = " ".join(re.sub(r"\b(?:const|struct|union|enum|class)\b|\bstd::", " ", text).split())
+        if not self._builds:
+            return name
+        return self._settled(name, lambda flags: self._reader(flags, "").type_named(name)) or name
+
+    def record(self, name: str) -> Record | None:
+        """The sources' own struct, union or enum of that name, if its layout can be told."""
+        with suppress(ValueError):
+            return self._record(name)
+        return None
+
+    def has_record(self, name: str) -> bool:
+        return any(name in each for each in self._records.values())
+
+    def _record(self, name: str) -> Record | None:
+        def answer(flags: tuple[str, ...]) -> Record | None:
+            if isinstance(found := self._records[flags].get(name), str):
+                raise _unclear(name, found)
+            return found
+
+        return self._settled(f"the layout of '{name}'", answer)
+
+    def _ctype(self, spelling: str) -> Any:
+        """The type as it lies in memory. A pointer to what is not known is void*."""
+        base = spelling.rstrip("*")
+        if base == "..." or ("<" in base and not self.record(base)):
+            raise ValueError(f"'{base}' cannot be passed from C. Wrap the launcher in a plain C function.")
+        if base == spelling:
+            return self._named(base)
+        named = self.ctype(base) if self.is_known(base) else self.ffi.typeof("void")
+        return self.ffi.typeof(self.ffi.getctype(named, spelling[len(base) :]))
 
     def is_known(self, spelling: str) -> bool:
         try:
@@ -114,69 +181,76 @@ class Declarations:
     def _named(self, name: str) -> Any:
         if name in HALVES:
             return self.define(f"{name}_bits", "struct { uint16_t bits; }")
-        if record := self.record(name):
-            return self._record_type(record)
-        if name not in self._own_names and len(self._catalog.types.get(name, [])) > 1:
-            raise _unclear(name, "it is declared in several ways")
-        if self._catalog.doubtful_macro(name) and name not in self._own_names:
-            raise _unclear(name, "it depends on an #if")
-        try:
-            if name.isidentifier() or TYPE_WORDS.issuperset(name.split() or [""]):
-                ctype = self.ffi.typeof(_STAND_INS.get(name, name))
-                if ctype.cname not in _NOT_PASSED and "omplex" not in name and "__int128" not in name:
-                    return ctype
-        except _CFFI_ERRORS:
-            pass
-        raise ValueError(f"the type '{name}' is not known. Declare it under `types`, or name a `header`.")
-
-    def _record_type(self, record: Record) -> Any:
-        name = record.names[0]
-        if name not in self._records:
-            self._records[name] = "it contains itself"
+        if record := self._record(name):
             try:
-                self._records[name] = self._build(record)
+                return self.ctype(record.base) if record.kind == "enum" else self._struct(name, record)
             except (ValueError, *_CFFI_ERRORS) as error:
-                self._records[name] = str(error).partition(". ")[0]
-        if isinstance(self._records[name], str):
-            raise _unclear(name, self._records[name])
-        return self._records[name]
+                raise _unclear(name, str(error).partition(". ")[0]) from None
+        with suppress(*_CFFI_ERRORS):
+            if (
+                re.fullmatch(r"[\w ]+", name)
+                and not _NOT_PASSED.fullmatch(name)
+                and name not in self._defined
+            ):
+                return self.ffi.typeof(ALIASES.get(name, name))
+        raise ValueError(
+            f"the type '{name}' is not known. Name its `header`, or its folder in `include`, or declare it "
+            f"under `types`.{self._describe_missing()}"
+        )
 
-    def _build(self, record: Record) -> Any:
-        if record.flaw:
-            raise ValueError(record.flaw)
-        if macro := self._catalog.doubtful_macro(" ".join([*record.names, record.body])):
-            raise ValueError(f"'{macro}' depends on an #if")
-        if record.kind == "enum":
-            return self.ctype(record.base or _enum_base(self._catalog.enum_values(record)))
-        if record.pack and any(each.bits for each in record.fields):
-            raise ValueError("it packs bit fields")
-        members = " ".join(map(self._field_text, record.fields))
-        ctype = self.define(record.names[0], f"{record.kind} {{ {members} }}", record.pack)
-        if self.ffi.alignof(ctype) < record.alignment:
-            raise ValueError(f"it is aligned to {record.alignment} bytes, more than its fields are")
+    def _define_struct(self, name: str, record: Record) -> Any:
+        """cffi lays it out, and must agree with clang."""
+        if name in self._defining:
+            raise ValueError("it contains itself")
+        self._defining.add(name)
+        try:
+            # A pointer to a struct that is still being defined is void*.
+            types = [self._ctype(each.type) for each in record.fields]
+        finally:
+            self._defining.remove(name)
+        members = [
+            self.ffi.getctype(ctype, each.name + "".join(f"[{size}]" for size in each.sizes))
+            + ("" if each.bits is None else f" : {each.bits}")
+            for each, ctype in zip(record.fields, types, strict=True)
+        ]
+        own = re.sub(r"\W+", "_", name.rpartition("::")[2])
+        while own in self.ffi.list_types()[0]:
+            own += "_"
+        self._defined.add(own)
+        pack = record.alignment if record.alignment < max(map(self.ffi.alignof, types)) else None
+        ctype = self.define(own, f"{record.kind} {{ {'; '.join(members)}; }}", pack)
+        ours = [8 * each.offset + max(each.bitshift, 0) for _, each in ctype.fields]
+        theirs = [each.offset_bits for each in record.fields if each.name]
+        if (ours, self.ffi.sizeof(ctype), self.ffi.alignof(ctype)) != (theirs, record.size, record.alignment):
+            raise ValueError("an attribute or a base class moves its fields from their natural places")
         return ctype
 
-    def _field_text(self, field: Field) -> str:
-        sizes = [self._catalog.integer(size) for size in field.sizes]
-        if min(sizes, default=1) < 1:
-            raise ValueError(f"the array '{field.name}' has no size")
-        declarator = field.name + "".join(f"[{size}]" for size in sizes)
-        bits = f" : {self._catalog.integer(field.bits)}" if field.bits else ""
-        return f"{self.ffi.getctype(self.ctype(field.type), declarator)}{bits};"
+    def _describe_missing(self) -> str:
+        texts = [self.sources.types, *(text for _, text in self.sources.texts)]
+        read = {path.name for path, _ in self.sources.texts}
+        names = [name for text in texts for _, name in INCLUDE.findall(text) if Path(name).name not in read]
+        missing = [name for name in dict.fromkeys(names) if "." in name and not name.startswith("std")]
+        return f" These includes were not found: {', '.join(missing[:5])}." if missing else ""
 
 
-def _enum_base(values: list[int | None]) -> str:
-    """The type that compilers give an enum that states none."""
-    known = [value for value in values if value is not None]
-    if len(known) < len(values):
-        raise ValueError("the value of an enumerator is not known")
-    signed = min(known, default=0) < 0
-    bits = max(((~value if value < 0 else value).bit_length() + signed for value in known), default=0)
-    return f"{'' if signed else 'u'}int{32 if bits <= 32 else 64}_t"
+declarations_of = cache(Declarations)
+
+
+def read_function(
+    name: str, files: Iterable[Path], include: Iterable[Path], defines: Mapping[str, object], types: str = ""
+) -> tuple[Prototype, Declarations]:
+    """A launcher or a kernel, from the first source file that declares it when built with these defines."""
+    include, bare, names = list(include), name.partition("<")[0].strip().rpartition("::")[2], []
+    for file in files:
+        declarations = declarations_of(read_sources([file], types, include, defines, all_defines=True))
+        if bare in declarations.function_names:
+            return declarations.function(name), declarations
+        names += declarations.function_names
+    raise ValueError(f"'{bare}' is not declared in the source. {nearest(bare, names)}")
 
 
 def _unclear(name: str, reason: str) -> ValueError:
     return ValueError(
-        f"the layout of '{name}' cannot be told: {reason}. Under `types`, #define what your build defines, "
-        "or declare a plain C twin of it. One that holds C++ objects needs a plain C wrapper."
+        f"the layout of '{name}' cannot be told: {reason}. Name the folders of its includes in `include`, or "
+        "declare a plain C twin of it under `types`. One that holds C++ objects needs a plain C wrapper."
     )

@@ -1,33 +1,39 @@
-"""A function's name, return type and parameters, as text."""
+"""Functions and structs as plain data. A type is text, without aliases: 'uint8_t*', 'ops::Tiling'."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
 
-from runner.impls.headers.preprocess import Preprocessor
-from runner.impls.headers.source import CONDITIONAL, UNUSUAL, split_top_level, statements
+from runner.backends.acl import api as acl_api
 
-TYPE_WORDS = frozenset(
-    {"void", "bool", "_Bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
-    | {"__int128", "_Complex", "__complex__"}
-)
-_NOT_OF_THE_TYPE = re.compile(r"\b(?:struct|enum|class|union|const)\b")
-_FUNCTION = re.compile(
-    r"(?P<returns>[\w\s*&]*?[\w*&])\s*\b(?P<name>[A-Za-z_]\w*)\s*\((?P<parameters>.*)\)"
-    r"[\w\s]*(?:->(?P<trailing>[\w\s*&]+))?"
-)
-_MACRO_CALLS = re.compile(r"^(?:[A-Z][A-Z0-9_]*\s*\([^()]*\)\s*)+")
-_LAUNCH_MACRO = re.compile(r"\bACLRT_LAUNCH_KERNEL\s*\(\s*(\w+)\s*\)")
-_FUNCTION_POINTER = re.compile(r"[\w\s*&]+\(\s*\*\s*(?:const\b\s*)?(\w*)\s*\)\s*\(.*\)")
-_ARRAY_SIZES = re.compile(r"\[[^\]]*\]")
-_NAMED = re.compile(r"(.*[\w*>][\s*]*?)\s*\b([A-Za-z_]\w*)")
+STREAM_TYPES = ("aclrtStream", "cudaStream_t", "CUstream", "rtStream_t")
+# 16-bit floats and their dtypes. In memory each is a struct of its own, named <type>_bits.
+HALVES = {
+    **dict.fromkeys(("aclFloat16", "_Float16", "__fp16", "half", "__half", "float16_t", "fp16_t"), "fp16"),
+    **dict.fromkeys(("bfloat16_t", "bfloat16", "__nv_bfloat16", "nv_bfloat16", "__bf16"), "bf16"),
+}
+ALIASES = {
+    **dict.fromkeys(STREAM_TYPES, "void*"),
+    **{"GM_ADDR": "uint8_t*", "CUdeviceptr": "uint64_t", "cudaError_t": "int", "rtError_t": "int"},
+}
+# The declaration of each type that the runner knows without its vendor's header.
+VENDOR_TYPES = {
+    **{name: text for text, name in re.findall(r"(typedef[^;]*?(\w+);)", acl_api.TYPES)},
+    **{name: f"typedef {meaning} {name};" for name, meaning in ALIASES.items()},
+    **{name: f"struct {name} {{ uint16_t bits; }};" for name in HALVES if name != "aclFloat16"},
+}
+_PLAIN_TYPE = rf"(?:void|bool|int|float|double|size_t|u?int(?:8|16|32|64)_t|{'|'.join(VENDOR_TYPES)})\b"
+_PLAIN_PARAMETER = re.compile(rf"\s*(const\s+)?({_PLAIN_TYPE})([\s*]*)(?!const\b|_*restrict)(\w*)\s*")
+_PLAIN_FUNCTION = re.compile(rf'\s*(?:extern\s*"C"\s*)?({_PLAIN_TYPE})\s+(\w+)\s*\((.*)\)[\s;]*', re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Parameter:
-    type: str  # such as 'uint8_t*'; references and arrays are pointers
-    name: str | None = None
+    """References and arrays are pointers."""
+
+    type: str
+    name: str | None = field(default=None, compare=False)
     reference: bool = False
     read_only: bool = field(default=False, compare=False)  # a `const` stands before any star
 
@@ -39,64 +45,49 @@ class Parameter:
 @dataclass(frozen=True)
 class Prototype:
     name: str
-    returns: str  # may begin with export macros
+    returns: str
     parameters: tuple[Parameter, ...]
-    doubtful: bool = False  # an #if or an attribute inside it may change how it is called
+    kernel: bool = False  # it is __global__
+    exported: bool = True  # it is not static, inline or __device__
+    scope: str = ""  # its namespaces, as in 'ops::'
 
     def __str__(self) -> str:
         return f"{self.returns} {self.name}({', '.join(map(str, self.parameters))})"
 
 
-def plain_type(text: str) -> str:
-    """One spelling of a type: no `const` or `struct`, references as pointers, no spaces round stars."""
-    words = " ".join(_NOT_OF_THE_TYPE.sub(" ", text).split())
-    return re.sub(r" ?(?:\*|&+) ?", "*", words)
+@dataclass(frozen=True)
+class Field:
+    type: str
+    name: str
+    sizes: tuple[int, ...]  # of an array
+    bits: int | None
+    offset_bits: int
+    read_only: bool = field(compare=False)
 
 
-def match_prototype(declaration: str) -> Prototype | None:
-    text = _MACRO_CALLS.sub("", _LAUNCH_MACRO.sub(r"aclrtlaunch_\1", declaration))
-    match = _FUNCTION.fullmatch(text.replace(CONDITIONAL, ""))
-    if match is None or re.match(r"(?:typedef|using|template)\b", text):
+@dataclass(frozen=True)
+class Record:
+    kind: str  # struct, union or enum
+    fields: tuple[Field, ...] = ()
+    size: int = 0
+    alignment: int = 0
+    base: str = ""  # an enum's underlying type
+
+
+def plain_prototype(text: str) -> Prototype | None:
+    """The usual pasted prototype, of numbers and pointers alone, needs no libclang. None for any other."""
+    function = _PLAIN_FUNCTION.fullmatch(text)
+    listed = [_PLAIN_PARAMETER.fullmatch(each) for each in function[3].split(",")] if function else []
+    parameters = tuple(
+        Parameter(unalias(each[2]) + "*" * each[3].count("*"), each[4] or None, read_only=bool(each[1]))
+        for each in listed
+        if each and each[0].strip() != "void"
+    )
+    if function is None or len(parameters) < len(listed):
         return None
-    listed = match["parameters"].strip()
-    if listed.startswith("*") or not _is_nested(listed):
-        return None
-    parameters = () if listed in ("", "void") else tuple(map(parse_parameter, split_top_level(listed)))
-    returns = plain_type(match["trailing"] or match["returns"])
-    return Prototype(match["name"], returns, parameters, CONDITIONAL in text or UNUSUAL in text)
+    return Prototype(function[2], function[1], parameters)
 
 
-def _is_nested(text: str) -> bool:
-    """Whether the brackets round this text belong together."""
-    depth = 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if depth < 0:
-            return False
-    return depth == 0
-
-
-def parse_prototype(text: str) -> Prototype:
-    """Raises ValueError unless the text declares exactly one function."""
-    declarations = [each.text for each in statements(Preprocessor().run(text))]
-    if any(re.match(r"template\b", each) for each in declarations):
-        raise ValueError('a template has no symbol of its own. Wrap one instance in an extern "C" function.')
-    found = [prototype for each in declarations if (prototype := match_prototype(each))]
-    if len(found) != 1:
-        raise ValueError(
-            f"'{' '.join(text.split())}' holds {len(found)} prototypes. Paste exactly one, such as "
-            "`void add_do(uint32_t block_dim, void* stream, float* x, int64_t n)`, or give only its name."
-        )
-    return found[0]
-
-
-def parse_parameter(text: str) -> Parameter:
-    declared = split_top_level(text, "=")[0]
-    if callback := _FUNCTION_POINTER.fullmatch(declared):
-        return Parameter("void*", callback[1] or None)
-    unsized, arrays = _ARRAY_SIZES.subn("", declared)
-    spelled = plain_type(unsized)
-    named = _NAMED.fullmatch(spelled)
-    kind, name = (named[1].strip(), named[2]) if named and named[2] not in TYPE_WORDS else (spelled, None)
-    read_only = re.search(r"\bconst\b", declared.partition("*")[0]) is not None
-    return Parameter(kind + "*" * min(arrays, 1), name, "&" in unsized, read_only)
+def unalias(name: str) -> str:
+    """The other vendor types keep their names, which tell what an argument means."""
+    return ALIASES[name] if name == "GM_ADDR" else name

@@ -1,4 +1,4 @@
-"""Finds the header that declares a function, and reads it with the headers that it includes."""
+"""Finds which of a backend's headers declares a function."""
 
 from __future__ import annotations
 
@@ -7,34 +7,11 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from runner.config.text_file import read_text
 from runner.errors import nearest
-from runner.impls.headers.preprocess import strip_comments
+from runner.impls.headers.includes import COMMENT
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
-_KEPT_INCLUDE = re.compile(r"#include <<(.+)>>")  # a form that stripping comments and literals leaves alone
 _CALLED = re.compile(r"\b((?:acl|Hccl)\w+)\s*\(")
 _SUBFOLDERS = ("", "aclnnop", "aclnnop/level2", "acl", "hccl")
-
-
-def read_header(path: Path) -> str:
-    """The header's text, with each header beside it that it includes put in place once."""
-    seen: set[Path] = set()
-
-    def read(header: Path) -> str:
-        if header.resolve() in seen or not header.is_file():
-            return ""
-        seen.add(header.resolve())
-        text = strip_comments(_INCLUDE.sub(r"#include <<\1>>", read_text(header)))
-        return _KEPT_INCLUDE.sub(lambda include: read(_locate(include[1], header)), text)
-
-    return read(path)
-
-
-def _locate(name: str, includer: Path) -> Path:
-    """Headers in include/x/ name their neighbours as "y.h" or as "x/y.h"."""
-    beside = includer.parent / name
-    return beside if beside.is_file() or "/" not in name else includer.resolve().parent.parent / name
 
 
 def find_header(function: str, includes: tuple[Path, ...]) -> Path | None:
@@ -62,6 +39,6 @@ def _headers(folder: Path) -> Iterator[Path]:
 @cache
 def _declared(header: Path) -> frozenset[str]:
     try:
-        return frozenset(_CALLED.findall(strip_comments(header.read_text(errors="replace"))))
+        return frozenset(_CALLED.findall(COMMENT.sub(" ", header.read_text(errors="replace"))))
     except OSError:
         return frozenset()
