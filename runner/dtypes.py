@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class DType:
     name: str
     bits: int
-    kind: Literal["float", "int", "uint", "bool"]
+    kind: Literal["float", "int", "uint", "bool", "complex"]
     numpy_name: str
     aliases: tuple[str, ...] = ()
 
@@ -30,6 +30,11 @@ class DType:
         import numpy as np
 
         return np.dtype(getattr(ml_dtypes, self.numpy_name, self.numpy_name))
+
+    @property
+    def real(self) -> DType:
+        """The type of a complex number's parts; any other type itself."""
+        return DTYPES[f"fp{self.bits // 2}"] if self.kind == "complex" else self
 
     def nbytes(self, elements: int) -> int:
         """Bytes on the device."""
@@ -54,6 +59,8 @@ DTYPES = {
         DType("uint16", 16, "uint", "uint16"),
         DType("uint32", 32, "uint", "uint32"),
         DType("uint64", 64, "uint", "uint64"),
+        DType("complex64", 64, "complex", "complex64", ("cfloat",)),
+        DType("complex128", 128, "complex", "complex128", ("cdouble",)),
         DType("bool", 8, "bool", "bool", ("bool_",)),
     )
 }
@@ -76,3 +83,16 @@ def parse_dtype(spelling: object) -> DType:
     if dtype is None:
         raise ValueError(f"{spelling!r} is not a dtype. {nearest(spelling, DTYPES)}")
     return dtype
+
+
+_KINDS = {"bool": 0, "uint": 1, "int": 1, "float": 2, "complex": 3}
+
+
+def promote(a: DType, b: DType) -> DType:
+    """The type of a + b by PyTorch's rules, which CANN follows."""
+    low, high = sorted((a, b), key=lambda dtype: (_KINDS[dtype.kind], dtype.bits))
+    if (low.name, high.name) == ("fp64", "complex64"):
+        return DTYPES["complex128"]
+    if a == b or _KINDS[low.kind] < _KINDS[high.kind] or low.bits < high.bits:
+        return high
+    return DTYPES["fp32" if high.kind == "float" else f"int{min(2 * high.bits, 64)}"]

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import math
 import operator
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import simpleeval
 
-from runner.dtypes import find_dtype
+from runner.dtypes import find_dtype, parse_dtype, promote
 from runner.errors import nearest
 
 # Far beyond any shape or size, yet small enough that the worst expression ends in well under a second.
@@ -194,6 +195,18 @@ def _nbytes(value: Any) -> int:
     return 0 if value is None else int(value.nbytes)
 
 
+def _broadcast_shapes(*shapes: list[int]) -> list[int]:
+    axes = [set(sizes) - {1} for sizes in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
+    if any(len(sizes) > 1 for sizes in axes):
+        raise ArithmeticError(f"{' and '.join(map(str, shapes))} do not broadcast")
+    return [max(sizes, default=1) for sizes in reversed(axes)]
+
+
+def _promote_types(*dtypes: str | list[str]) -> str:
+    names = [name for each in dtypes for name in (each if isinstance(each, list) else [each])]
+    return reduce(promote, map(parse_dtype, names)).name
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "len": len,
     "sum": lambda values: sum(map(number, values)),
@@ -206,6 +219,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cdiv": lambda dividend, divisor: -(-dividend // divisor),
     "range": _range,
     "nbytes": _nbytes,
+    "broadcast_shapes": _broadcast_shapes,
+    "promote_types": _promote_types,
 }
 _OPERATORS = {**simpleeval.DEFAULT_OPERATORS, ast.Pow: _power, ast.Mod: _remainder}
 

@@ -30,6 +30,7 @@ class Source:
 
     fill: str  # uniform, normal, constant, file, or a function
     values: tuple[Any, ...] = ()
+    contains: tuple[float, ...] = ()  # what random data must hold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,7 +162,7 @@ def _member(
     with at_key(f"{key}.file"):
         # A stored golden is looked for only when it is used.
         file = origins.find(fill_in(spec.file, scope.names)) if spec.file and role != "output" else None
-    given = any(each is not None for each in (spec.init, spec.value, spec.range, spec.file))
+    given = any(each is not None for each in (spec.init, spec.value, spec.range, spec.contains, spec.file))
     filled = spec.of is None and (role == "input" or (role == "scratch" and given))
     source = _source(key, spec, scope, dtype) if filled else None
     return _place(Tensor(name, key, role, shape, dtype, source=source, file=file), key, spec, scope, base)
@@ -194,21 +195,29 @@ def _shape(value: Any) -> tuple[int, ...]:
 def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Source:
     if spec.file is not None:
         return Source("file")
-    if spec.fill == "uniform":
+    with at_key(f"{key}.init"):
+        kind = spec.fill if spec.fill in BUILT_IN_FILLS else scope.names.get(spec.fill, spec.fill)
+        if kind != spec.fill and kind not in ("uniform", "normal", "constant"):
+            raise ValueError(f"{spec.fill} is {kind!r}. Give it uniform, normal or constant.")
+    with at_key(f"{key}.contains"):
+        wanted = scope.evaluate([] if spec.contains is None else spec.contains)
+        contains = tuple(map(number, wanted if isinstance(wanted, list | tuple) else [wanted]))
+    if kind == "uniform":
         with at_key(f"{key}.range"):
             default = [0 if dtype.kind in ("uint", "bool") else -1, 1]
             chosen = for_dtype(spec.range, scope["dtype"])
             limits = default if chosen is None else scope.evaluate(chosen)
             if not isinstance(limits, list | tuple) or len(limits) != 2:
                 raise ValueError(f"{limits!r} is not a range. Write [low, high].")
-            return Source("uniform", tuple(map(number, limits)))
-    if spec.fill == "normal":
+            return Source("uniform", tuple(map(number, limits)), contains)
+    if kind == "normal":
         with at_key(f"{key}.mean"):
             mean = number(scope.evaluate(0 if spec.mean is None else spec.mean))
         with at_key(f"{key}.std"):
-            return Source("normal", (mean, number(scope.evaluate(1 if spec.std is None else spec.std))))
+            std = number(scope.evaluate(1 if spec.std is None else spec.std))
+        return Source("normal", (mean, std), contains)
     with at_key(f"{key}.value"):
-        return Source(spec.fill, (scope.evaluate(spec.value),))
+        return Source(kind, (scope.evaluate(spec.value),))
 
 
 def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: Entry) -> Tensor:

@@ -13,6 +13,7 @@ from runner.check.rules import Bound, Criterion, Rule, criterion_for
 from runner.check.tally import Pair, Tally
 from runner.dtypes import DType
 from runner.loops import Array
+from runner.tensors import complex_parts
 from runner.tensors.convert import widen
 from runner.tensors.limits import FLOAT_FORMATS, value_range
 
@@ -64,6 +65,8 @@ class _Findings:
 
 def judge(got: Array, golden: object, dtype: DType, rule: Rule) -> Judgement:
     """`golden` is any array of numbers of the output's shape. Its masked elements are not judged."""
+    if dtype.kind == "complex":  # an index ends in 0 for the real part, and in 1 for the imaginary
+        got, golden, dtype = complex_parts.split(got), complex_parts.split(golden), dtype.real
     criterion = criterion_for(rule, dtype)
     pair = Pair.of(got, golden, dtype)
     if pair.got.size == 0:

@@ -14,6 +14,7 @@ from runner import loops
 from runner.check.spread import Spread, read_spread, share_text
 from runner.dtypes import DType
 from runner.loops import Array
+from runner.tensors.complex_parts import split, split_mask
 
 # The first is a NaN in every float type. The two differ in each nibble, for int4.
 POISONS = (0xFF, 0xAA)
@@ -28,6 +29,8 @@ class Unwritten:
 
 def holds_poison(got: Array, dtype: DType, poison: int, ignore: Array | None = None) -> bool:
     """Whether some element outside the mask `ignore` is made wholly of the poison byte."""
+    if dtype.kind == "complex":
+        return holds_poison(split(got), dtype.real, poison, split_mask(ignore))
     return _search(got, poison, None, 0, dtype, ignore) is not None
 
 
@@ -42,6 +45,8 @@ def find_unwritten(
     """The elements that held the poison after both launches."""
     if first.shape != second.shape:
         raise ValueError(f"The launches gave the shapes {list(first.shape)} and {list(second.shape)}.")
+    if dtype.kind == "complex":
+        first, second, dtype, ignore = split(first), split(second), dtype.real, split_mask(ignore)
     spread = _search(first, first_poison, second, second_poison, dtype, ignore)
     if spread is None:
         return None

@@ -63,7 +63,7 @@ def criterion_for(rule: Rule, dtype: DType) -> Criterion:
             raise ValueError(f"{key} must be a finite number of 0 or more, not {value!r}.")
     if rule.reduce_len is not None and not (isinstance(rule.reduce_len, Integral) and rule.reduce_len >= 0):
         raise ValueError(f"reduce_len must be a whole number of 0 or more, not {rule.reduce_len!r}.")
-    return _build(rule, dtype)
+    return _build(rule, dtype.real)
 
 
 @lru_cache(maxsize=256)

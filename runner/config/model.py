@@ -83,6 +83,7 @@ class TensorSpec(Section):
     mean: Expression = None
     std: Expression = None
     value: Expression = None
+    contains: Expression = None
     file: str | None = None
     when: Expression = None
     count: Expression = None

@@ -15,8 +15,8 @@ from runner.errors import nearest
 
 _RESERVED = ("dtype", "stream", "backend", "device")
 _BACKENDS = ("ascend", "host", "cuda")
-_INIT_KEYS = {"uniform": ("range",), "normal": ("mean", "std"), "constant": ("value",)}
-_DATA_KEYS = ("init", "range", "mean", "std", "value")
+_INIT_KEYS = {"uniform": ("range", "contains"), "normal": ("mean", "std", "contains"), "constant": ("value",)}
+_DATA_KEYS = ("init", "range", "mean", "std", "value", "contains")
 
 
 def check_op(op: OpSpec) -> None:
@@ -30,7 +30,7 @@ def check_op(op: OpSpec) -> None:
         _claim(taken, f"op.{key}", getattr(op, key))
     for group in ("inputs", "outputs"):
         for name, tensor in getattr(op, group).items():
-            _check_tensor(f"op.{group}.{name}", tensor, group)
+            _check_tensor(f"op.{group}.{name}", tensor, group, op)
     for name, impl in op.impls.items():
         _check_impl(f"op.impls.{name}", impl, op, dict(taken))
     typed_values("op.params", op.params, op.params)
@@ -51,7 +51,7 @@ def _claim(taken: dict[str, str], key: str, names: Iterable[str]) -> None:
         taken[name] = key
 
 
-def _check_tensor(key: str, tensor: TensorSpec, group: str) -> None:
+def _check_tensor(key: str, tensor: TensorSpec, group: str, op: OpSpec) -> None:
     given = {field.name for field in fields(tensor) if getattr(tensor, field.name) is not None}
     if not given & {"shape", "of"}:
         raise BadKeyError(f"{key}.shape", "is missing. Give one, such as [batch, dim], or [] for a scalar.")
@@ -66,7 +66,8 @@ def _check_tensor(key: str, tensor: TensorSpec, group: str) -> None:
         misplaced |= dict.fromkeys(("of", *_DATA_KEYS), "the data comes from `file`")
     for name in sorted(given & misplaced.keys()):
         raise BadKeyError(f"{key}.{name}", f"has no effect: {misplaced[name]}. Remove it.")
-    _check_init(key, tensor, given)
+    if tensor.fill in _INIT_KEYS or tensor.fill not in op.params:  # else each case chooses its fill
+        _check_init(key, tensor, given)
 
 
 def _check_init(key: str, tensor: TensorSpec, given: set[str]) -> None:
@@ -93,7 +94,7 @@ def _check_impl(key: str, impl: ImplSpec, op: OpSpec, taken: dict[str, str]) -> 
     _claim(taken, f"{key}.tensors", [name for name in impl.tensors if name not in restated])
     for name, tensor in impl.tensors.items():
         if name not in restated:
-            _check_tensor(f"{key}.tensors.{name}", tensor, "tensors")
+            _check_tensor(f"{key}.tensors.{name}", tensor, "tensors", op)
     _check_library(key, impl)
     for suffix, step in (impl_steps(impl) | prepare_steps(impl)).items():
         _check_library(key + suffix, step)

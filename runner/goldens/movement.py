@@ -23,6 +23,10 @@ def cat(parts: Sequence[NDArray[Any]], dim: int) -> NDArray[Any]:
 def cast(x: NDArray[Any], to: str) -> NDArray[Any]:
     """A float that an integer type cannot hold is not judged, since chips differ on it. NaN gives 0."""
     target = parse_dtype(to)
+    if target.kind == "complex":
+        return x.astype(np.complex128)
+    if x.dtype.kind == "c" and target.kind != "bool":
+        x = x.real
     if target.kind == "float":
         return x.astype(np.float64)  # the check does the rounding
     if target.kind == "bool" or x.dtype.kind in "biu":

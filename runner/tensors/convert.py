@@ -11,6 +11,7 @@ import numpy as np
 from runner import loops
 from runner.dtypes import DTYPES, DType
 from runner.loops import Array
+from runner.tensors import complex_parts
 from runner.tensors.limits import describe_range, value_range
 
 # Elements that numpy handles at a time, so that its temporaries stay in the cache.
@@ -22,6 +23,10 @@ def narrow(values: object, dtype: DType) -> Array:
 
     Floats round to nearest even and may overflow to infinity. Integers must fit exactly.
     """
+    if dtype.kind == "complex":
+        if isinstance(values, np.ndarray) and values.dtype == dtype.numpy:
+            return np.asarray(values, order="C")
+        return complex_parts.join(narrow(complex_parts.split(values), dtype.real))
     if dtype.kind != "float" and isinstance(values, list | tuple | int):
         return _integers_from_python(values, dtype)
     array = as_numeric(values)
@@ -35,12 +40,14 @@ def widen(array: Array, golden_type: str) -> Array:
     if golden_type not in ("fp64", "fp32", "native"):
         raise ValueError(f"{golden_type!r} is not a type to compute in. Choose from: fp64, fp32, native.")
     source, target = loops.dtype_of(array.dtype), DTYPES.get(golden_type)
+    if array.dtype == np.complex64 and golden_type == "fp64":
+        return array.astype(np.complex128)
     if source is None or target is None or source.kind != "float" or source.bits >= target.bits:
         return array
     return _to_floats(array, target)
 
 
-def as_numeric(values: object) -> Array:
+def as_numeric(values: object, real: bool = True) -> Array:
     """`values` as a plain array of one of the runner's types, copied only if it is of none."""
     try:
         array = np.asarray(values)
@@ -52,7 +59,7 @@ def as_numeric(values: object) -> Array:
         array = array.astype(array.dtype.newbyteorder("="))
     if array.dtype == np.longdouble:
         array = array.astype(np.float64)
-    if loops.dtype_of(array.dtype) is None:
+    if loops.dtype_of(array.dtype) is None or (real and array.dtype.kind == "c"):
         found = {"U": "text", "S": "text", "O": "other objects"}.get(array.dtype.kind, array.dtype.name)
         raise ValueError(f"The values must be real numbers, not {found}.")
     return array

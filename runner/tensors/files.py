@@ -67,7 +67,7 @@ def _write_tensors(folder: Path, tensors: Mapping[str, Array]) -> None:
     manifest: dict[str, dict[str, Any]] = {}
     for name, tensor in tensors.items():
         path = _free_path(folder, name, [entry["file"] for entry in manifest.values()])
-        values = as_numeric(tensor)
+        values = as_numeric(tensor, real=False)
         np.save(path, _portable(values), allow_pickle=False)
         if (mask := mask_of(tensor)) is not None:
             np.save(path.with_suffix(_MASK_SUFFIX), mask)
@@ -103,7 +103,7 @@ def _naming(path: str | Path) -> Iterator[None]:
 
 def _read(path: Path, shape: tuple[int, ...], dtype: DType, golden: bool) -> Array:
     if _is_npy(path):
-        return as_numeric(np.array(_map_fitting(path, shape, dtype), order="C")).reshape(shape)
+        return as_numeric(np.array(_map_fitting(path, shape, dtype), order="C"), real=False).reshape(shape)
     stored = _raw_dtype(path, shape, dtype, golden)
     return unpack(np.fromfile(path, np.uint8), shape, stored)
 
@@ -151,7 +151,8 @@ def _map_fitting(path: Path, shape: tuple[int, ...], dtype: DType) -> Array:
     # numpy.save writes the types of ml_dtypes as bare bytes, which only the tensor's dtype can explain.
     if array.dtype == np.dtype(f"V{dtype.numpy.itemsize}") and _is_extension(dtype.numpy):
         return array.view(dtype.numpy)
-    if array.dtype.kind not in "iufb" and loops.dtype_of(array.dtype) is None:
+    is_real = array.dtype.kind != "c" and (array.dtype.kind in "iufb" or loops.dtype_of(array.dtype))
+    if not is_real and (array.dtype.kind, dtype.kind) != ("c", "complex"):
         raise ValueError(f"It holds elements of type {array.dtype}, which cannot be read as {dtype.name}.")
     return array
 

@@ -26,10 +26,6 @@ def stream_key(*labels: object) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
 
 
-def check_range(dtype: DType, low: float, high: float) -> None:
-    _checked_range(dtype, low, high)
-
-
 def _checked_range(dtype: DType, low: float, high: float) -> tuple[float, float]:
     low, high = _finite(low, "Each end of a range"), _finite(high, "Each end of a range")
     if low > high:

@@ -132,7 +132,8 @@ def _matching_parts(fractals: Array, array: Array) -> list[tuple[Array, Array]]:
     *batch, blocks, row_blocks, _, width = fractals.shape
     rows, columns = array.shape[-2:]
     whole, rest = divmod(columns, width)
-    word = f"u{array.itemsize}"  # numpy copies its own types faster than those of ml_dtypes
+    # numpy copies its own types faster than those of ml_dtypes
+    word = array.dtype if array.dtype.kind == "c" else f"u{array.itemsize}"
     strips = fractals.view(word).reshape(*batch, blocks, row_blocks * _FRACTAL_ROWS, width)
     tiled = strips[..., :rows, :].swapaxes(-3, -2)
     plain = array.view(word)

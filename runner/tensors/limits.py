@@ -40,8 +40,8 @@ FLOAT_FORMATS = {
 
 def value_range(dtype: DType) -> tuple[float, float]:
     """The lowest and highest finite value; Python ints for the integer types."""
-    if dtype.kind == "float":
-        largest = FLOAT_FORMATS[dtype.name].largest
+    if dtype.real.kind == "float":
+        largest = FLOAT_FORMATS[dtype.real.name].largest
         return -largest, largest
     if dtype.kind == "int":
         return -(1 << dtype.bits - 1), (1 << dtype.bits - 1) - 1
@@ -50,5 +50,5 @@ def value_range(dtype: DType) -> tuple[float, float]:
 
 def describe_range(dtype: DType) -> str:
     lowest, highest = value_range(dtype)
-    style = "g" if dtype.kind == "float" else "d"
+    style = "g" if dtype.real.kind == "float" else "d"
     return f"{dtype.name}, which holds {lowest:{style}} to {highest:{style}}"

@@ -62,6 +62,6 @@ def check_fit(need: MemoryNeed, device: Device) -> None:
 
 def _shared_bytes(tensor: Tensor, golden_type: str) -> int:
     """What the golden worker keeps: an input, and each tensor's widened twin."""
-    width = _GOLDEN_BYTES.get(golden_type, 0) if tensor.dtype.kind == "float" else 0
+    width = _GOLDEN_BYTES.get(golden_type, 0) * {"float": 1, "complex": 2}.get(tensor.dtype.kind, 0)
     twin = 0 if golden_type == "none" else max(math.prod(tensor.shape) * width, tensor.nbytes)
     return twin + tensor.nbytes * (tensor.role == "input")

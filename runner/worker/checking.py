@@ -110,6 +110,6 @@ def _failure(violation: Violation, accuracy: Accuracy) -> Outcome:
 
 
 def _differ(first: Array, second: Array, ignored: Array | None) -> bool:
-    bits = f"u{first.itemsize}"
+    bits = f"V{first.itemsize}" if first.dtype.kind == "c" else f"u{first.itemsize}"
     changed = first.view(bits) != second.view(bits)
     return bool(np.any(changed if ignored is None else changed & ~ignored))

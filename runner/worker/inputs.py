@@ -16,6 +16,7 @@ from runner.loops import Array
 from runner.tensors import fill, layout
 from runner.tensors.convert import narrow, widen
 from runner.tensors.files import read_tensor
+from runner.tensors.random_data import random_data
 from runner.worker.buffers import view_of
 from runner.worker.functions import Function
 from runner.worker.host_memory import memory_limit
@@ -51,7 +52,7 @@ class Filler:
             if tensor.file is not None:
                 return read_tensor(tensor.file, shape, dtype)
             if kind in ("uniform", "normal"):
-                return (fill.uniform if kind == "uniform" else fill.normal)(key, shape, dtype, *given)
+                return random_data(key, shape, dtype, kind, given, tensor.source.contains)
             if kind == "constant":
                 value = np.frombuffer(given[0], dtype.numpy) if isinstance(given[0], bytes) else given[0]
                 return fill.constant(value, shape, dtype)

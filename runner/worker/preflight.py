@@ -14,6 +14,7 @@ from runner.errors import CaseError
 from runner.files import file_sha256
 from runner.tensors import fill
 from runner.tensors.files import check_tensor_file
+from runner.tensors.random_data import random_data
 from runner.worker.messages import Inspected
 from runner.worker.resolve import CaseResolver, ResolvedCase
 
@@ -51,12 +52,12 @@ def _hashes(resolved: ResolvedCase, runtime: Runtime | None) -> Iterable[str]:
 
 def _check_data(tensor: Tensor) -> None:
     source, dtype = tensor.source, tensor.dtype
-    if source is not None and source.fill == "uniform":
-        with at_key(f"{tensor.key}.range"):
-            fill.check_range(dtype, *source.values)
-    elif source is not None and source.fill == "normal":
-        with at_key(f"{tensor.key}.init"):
-            fill.normal(0, (0,), dtype, *source.values)
+    if source is not None and source.fill in ("uniform", "normal"):
+        with at_key(f"{tensor.key}.{'range' if source.fill == 'uniform' else 'init'}"):
+            random_data(0, (0,), dtype, source.fill, source.values)
+        if source.contains:
+            with at_key(f"{tensor.key}.contains"):
+                random_data(0, (0,), dtype, source.fill, source.values, source.contains)
     elif source is not None and source.fill == "constant" and not isinstance(source.values[0], bytes):
         with at_key(f"{tensor.key}.value"):
             value = source.values[0]

@@ -14,7 +14,7 @@ from runner.dtypes import DTYPES
 from tests.check.plain import cast, compare
 
 FLOATS = [dtype for dtype in DTYPES.values() if dtype.kind == "float"]
-INTEGERS = [dtype for dtype in DTYPES.values() if dtype.kind != "float"]
+INTEGERS = [dtype for dtype in DTYPES.values() if dtype.real.kind != "float"]
 FP32, FP16, INT64 = DTYPES["fp32"], DTYPES["fp16"], DTYPES["int64"]
 EVERY_RULE = [Rule(name, reduce_len=64) for name in RULES]
 SPECIALS = [np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-9, 7e4, -1e30, 500.0]
@@ -97,7 +97,7 @@ from runner.check.judge import Rule, judge
 from runner.dtypes import DTYPES
 from runner.tensors.convert import narrow
 from runner.tensors.fill import uniform
-for dtype in DTYPES.values():
+for dtype in [dtype for dtype in DTYPES.values() if dtype.kind != "complex"]:
     golden = uniform(1, (300_001,), DTYPES["fp64"], -3, 3)
     filled = uniform(2, golden.shape, dtype, 0.1 if dtype.kind == "float" else 0, 1)
     print(hashlib.sha256(filled.tobytes()).hexdigest())

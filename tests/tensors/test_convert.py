@@ -72,7 +72,7 @@ def test_any_shape_becomes_contiguous(dtype):
 
 
 @pytest.mark.parametrize(
-    "dtype", [each for each in DTYPES.values() if each.kind != "float"], ids=lambda d: d.name
+    "dtype", [each for each in DTYPES.values() if each.real.kind != "float"], ids=lambda d: d.name
 )
 def test_integers_must_fit_exactly(dtype):
     lowest, highest = value_range(dtype)

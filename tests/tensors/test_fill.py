@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runner.dtypes import DTYPES
-from runner.tensors.fill import check_range, constant, normal, stream_key, uniform
+from runner.tensors.fill import constant, normal, stream_key, uniform
 from runner.tensors.limits import value_range
 
 FLOATS = [dtype for dtype in DTYPES.values() if dtype.kind == "float"]
@@ -43,7 +43,7 @@ def test_floats_stay_in_range_after_rounding(dtype, low, width):
     assert low <= values.min() and values.max() <= high
 
 
-@pytest.mark.parametrize("dtype", DTYPES.values(), ids=DTYPES)
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name)
 def test_every_dtype_fills_its_whole_range_and_any_shape(dtype):
     lowest, highest = value_range(dtype)
     values = uniform(1, (2000,), dtype, lowest, highest).astype(np.float64)
@@ -83,7 +83,7 @@ def test_a_range_without_a_value_of_the_dtype_takes_the_nearest():
 )
 def test_bad_ranges_are_refused(name, low, high, complaint):
     with pytest.raises(ValueError, match=complaint):
-        check_range(DTYPES[name], low, high)
+        uniform(0, (), DTYPES[name], low, high)
 
 
 def test_normal_has_its_mean_and_deviation():

@@ -122,7 +122,35 @@ void copy_same_type(Target to, Source from, int64_t count) {
     case 1: return copy_elements<1>(to, from, count);
     case 2: return copy_elements<2>(to, from, count);
     case 4: return copy_elements<4>(to, from, count);
-    default: return copy_elements<8>(to, from, count);
+    case 8: return copy_elements<8>(to, from, count);
+    default: return copy_elements<16>(to, from, count);
+  }
+}
+
+// The real (0) or the imaginary (1) parts of a complex run.
+Source part(Source run, int index) {
+  const aclDataType dtype = part_of(run.dtype);
+  return {static_cast<const char*>(run.data) + index * size_of(dtype), dtype, 2 * run.stride};
+}
+
+Target part(Target run, int index) {
+  const aclDataType dtype = part_of(run.dtype);
+  return {static_cast<char*>(run.data) + index * size_of(dtype), dtype, 2 * run.stride};
+}
+
+void convert_complex(Target to, Source from, int64_t count) {
+  if (kComplex.has(to.dtype)) {
+    const double zero = 0;
+    const bool has_parts = kComplex.has(from.dtype);
+    convert(part(to, 0), has_parts ? part(from, 0) : from, count);
+    return convert(part(to, 1), has_parts ? part(from, 1) : Source{&zero, ACL_DOUBLE, 0}, count);
+  }
+  if (to.dtype != ACL_BOOL) return convert(to, part(from, 0), count);
+  for (int64_t i = 0; i < count; ++i) {
+    bool parts[2];
+    const char* number = static_cast<const char*>(from.data) + i * from.stride * size_of(from.dtype);
+    convert({parts, ACL_BOOL}, {number, part_of(from.dtype)}, 2);
+    static_cast<bool*>(to.data)[i * to.stride] = parts[0] || parts[1];
   }
 }
 
@@ -130,6 +158,7 @@ void copy_same_type(Target to, Source from, int64_t count) {
 
 void convert(Target to, Source from, int64_t count) {
   if (to.dtype == from.dtype) return copy_same_type(to, from, count);
+  if (kComplex.has(to.dtype) || kComplex.has(from.dtype)) return convert_complex(to, from, count);
   if (to.stride == 1 && from.stride == 1 && kVectorFloats.has(to.dtype) && kVectorFloats.has(from.dtype)) {
     return SIMD_DISPATCH(convert_floats)(to.data, to.dtype, from.data, from.dtype, count, false);
   }

@@ -21,7 +21,7 @@ struct Target {
 };
 
 // Floats round once, to nearest even. A float becomes an integer by truncation, NaN gives 0, and large
-// values saturate. Integers wrap.
+// values saturate. Integers wrap. A complex number gives its real part, or to a bool whether it is not 0.
 void convert(Target to, Source from, int64_t count);
 
 }  // namespace aclnn

@@ -14,6 +14,8 @@ constexpr struct {
               {ACL_DOUBLE, "DOUBLE"},
               {ACL_FLOAT8_E4M3FN, "FLOAT8_E4M3FN"},
               {ACL_FLOAT8_E5M2, "FLOAT8_E5M2"},
+              {ACL_COMPLEX64, "COMPLEX64"},
+              {ACL_COMPLEX128, "COMPLEX128"},
               {ACL_INT4, "INT4"},
               {ACL_INT8, "INT8"},
               {ACL_INT16, "INT16"},
@@ -25,7 +27,9 @@ constexpr struct {
               {ACL_UINT64, "UINT64"},
               {ACL_BOOL, "BOOL"}};
 
-int category(aclDataType dtype) { return dtype == ACL_BOOL ? 0 : kFloats.has(dtype) ? 2 : 1; }
+int category(aclDataType dtype) {
+  return dtype == ACL_BOOL ? 0 : kComplex.has(dtype) ? 3 : kFloats.has(dtype) ? 2 : 1;
+}
 
 }  // namespace
 
@@ -48,6 +52,7 @@ aclDataType promote(aclDataType a, aclDataType b) {
   if (a == b) return a;
   ACLNN_REQUIRE(kArithmeticTypes.has(a) && kArithmeticTypes.has(b),
                 "%s and %s have no common dtype. Cast one of them first.", name_of(a), name_of(b));
+  if (DTypes{a, b}.has(ACL_DOUBLE) && DTypes{a, b}.has(ACL_COMPLEX64)) return ACL_COMPLEX128;
   if (category(a) != category(b)) return category(a) > category(b) ? a : b;
   if (size_of(a) != size_of(b)) return size_of(a) > size_of(b) ? a : b;
   return kFloats.has(a) ? ACL_FLOAT : ACL_INT16;  // FLOAT16 with BF16, or INT8 with UINT8

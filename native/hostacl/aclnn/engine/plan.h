@@ -11,7 +11,7 @@ namespace aclnn {
 
 struct Scalar {
   aclDataType dtype;
-  alignas(double) char value[sizeof(double)];
+  alignas(double) char value[size_of(ACL_COMPLEX128)];
 };
 
 enum class Formats { plain, plain_or_nz };

@@ -31,6 +31,24 @@ T value_of(const Source& source, aclDataType dtype) {
 }
 
 template <class T>
+struct Complex {
+  T real, imaginary;
+
+  Complex operator+(Complex b) const { return {real + b.real, imaginary + b.imaginary}; }
+  Complex operator*(Complex b) const {
+    return {real * b.real - imaginary * b.imaginary, real * b.imaginary + imaginary * b.real};
+  }
+};
+
+template <class T>
+void apply(Formula formula, Complex<T>* a, const Complex<T>* b, Complex<T> alpha, int64_t count) {
+  const bool is_one = alpha.real == 1 && alpha.imaginary == 0;  // whose 0 would make NaN of an infinity
+  for (int64_t i = 0; i < count; ++i) {
+    a[i] = formula == Formula::multiply ? a[i] * b[i] : a[i] + (is_one ? b[i] : alpha * b[i]);
+  }
+}
+
+template <class T>
 void apply(Formula formula, T* a, const T* b, T alpha, int64_t count) {
   using W = Wrapping<T>;
   if (formula == Formula::add) {
@@ -110,6 +128,8 @@ struct ElementwiseJob {
     if (suits_vectors(operand(block, 1, {}), operand(block, 2, {}))) return run_vectors(block, share);
     if (computed_as == ACL_FLOAT) return run_converting<float>(block, share);
     if (computed_as == ACL_DOUBLE) return run_converting<double>(block, share);
+    if (computed_as == ACL_COMPLEX64) return run_converting<Complex<float>>(block, share);
+    if (computed_as == ACL_COMPLEX128) return run_converting<Complex<double>>(block, share);
     if (computed_as == ACL_INT32) return run_converting<int32_t>(block, share);
     run_converting<int64_t>(block, share);
   }
@@ -122,15 +142,16 @@ struct Expression {
   Tensor b = {};
   Scalar constant = kTrue;
   Scalar alpha = kTrue;
+  bool any_out = false;  // whether `out` may be of a lower kind than the result
 };
 
 void plan_expression(Plan& plan, const Tensor& out, const Expression& expression) {
   const aclDataType dtype = expression.dtype;
   out.require_shape(broadcast_shapes(expression.a.shape, expression.b.shape), "the shape of the result");
-  out.require_to_hold(dtype);
-  ACLNN_REQUIRE(kFloats.has(dtype) || !kFloats.has(expression.alpha.dtype),
-                "alpha is %s, but the result is %s. Pass an integer alpha.", name_of(expression.alpha.dtype),
-                name_of(dtype));
+  if (!expression.any_out) out.require_to_hold(dtype);
+  ACLNN_REQUIRE(can_hold(dtype == ACL_BOOL ? ACL_INT64 : dtype, expression.alpha.dtype),
+                "alpha is %s, but the result is %s. Pass %s alpha.", name_of(expression.alpha.dtype),
+                name_of(dtype), kFloats.has(dtype) ? "a real" : "an integer");
   if (out.size() == 0) return;
   const aclDataType computed_as = computing_dtype(dtype);
   // Operands and result round to `dtype`, even where the computation is wider.
@@ -161,8 +182,19 @@ Expression read_tensor_and_scalar(Plan& plan, Formula formula, const aclTensor* 
                                   const aclScalar* other) {
   const Tensor a = plan.input(self, "self", kArithmeticTypes);
   const Scalar constant = plan.scalar(other, "other");
-  const aclDataType raised = kFloats.has(constant.dtype) ? ACL_FLOAT : ACL_INT64;
-  return {formula, can_hold(a.dtype, constant.dtype) ? a.dtype : raised, a, {}, constant};
+  if (can_hold(a.dtype, constant.dtype)) return {formula, a.dtype, a, {}, constant};
+  if (kComplex.has(constant.dtype)) return {formula, promote(a.dtype, constant.dtype), a, {}, constant};
+  return {formula, kFloats.has(constant.dtype) ? ACL_FLOAT : ACL_INT64, a, {}, constant};
+}
+
+// An integer tensor and a DOUBLE scalar compute in DOUBLE, unless `out` is FLOAT.
+void plan_with_scalar(Plan& plan, const aclTensor* out, Expression expression) {
+  const Tensor output = plan.output(out, "out", kArithmeticTypes);
+  const bool is_integer = expression.a.dtype != ACL_BOOL && can_hold(ACL_INT64, expression.a.dtype);
+  if (is_integer && expression.constant.dtype == ACL_DOUBLE && output.dtype != ACL_FLOAT) {
+    expression.dtype = ACL_DOUBLE;
+  }
+  plan_expression(plan, output, expression);
 }
 
 }  // namespace
@@ -184,7 +216,7 @@ aclnnStatus aclnnAddsGetWorkspaceSize(const aclTensor* self, const aclScalar* ot
   return plan_op("aclnnAdds", workspaceSize, executor, [&](Plan& plan) {
     Expression sum = read_tensor_and_scalar(plan, Formula::add, self, other);
     sum.alpha = plan.scalar(alpha, "alpha");
-    plan_expression(plan, plan.output(out, "out", kArithmeticTypes), sum);
+    plan_with_scalar(plan, out, sum);
   });
 }
 
@@ -199,8 +231,9 @@ aclnnStatus aclnnMulGetWorkspaceSize(const aclTensor* self, const aclTensor* oth
 aclnnStatus aclnnMulsGetWorkspaceSize(const aclTensor* self, const aclScalar* other, aclTensor* out,
                                       uint64_t* workspaceSize, aclOpExecutor** executor) {
   return plan_op("aclnnMuls", workspaceSize, executor, [&](Plan& plan) {
-    const Expression product = read_tensor_and_scalar(plan, Formula::multiply, self, other);
-    plan_expression(plan, plan.output(out, "out", kArithmeticTypes), product);
+    Expression product = read_tensor_and_scalar(plan, Formula::multiply, self, other);
+    product.any_out = true;  // on the 910B, CANN casts the product to whatever `out` is
+    plan_with_scalar(plan, out, product);
   });
 }
 

@@ -110,8 +110,20 @@ Tensor select_axes(const Tensor& tensor, unsigned axes) {
   return selected;
 }
 
-// `out` has only the axes that are not in `reduced`.
+// The real (0) or the imaginary (1) parts of a complex tensor.
+Tensor select_part(Tensor tensor, int index) {
+  tensor.dtype = part_of(tensor.dtype);
+  tensor.place.offset += index * size_of(tensor.dtype);
+  for (int axis = 0; axis < tensor.rank(); ++axis) tensor.strides[axis] *= 2;
+  return tensor;
+}
+
+// `out` has only the axes that are not in `reduced`. Both are complex, or neither.
 void plan_sum(Plan& plan, const Tensor& out, const Tensor& in, unsigned reduced) {
+  if (kComplex.has(in.dtype)) {
+    for (const int part : {0, 1}) plan_sum(plan, select_part(out, part), select_part(in, part), reduced);
+    return;
+  }
   const Tensor kept = select_axes(in, ~reduced);
   const Tensor summed = select_axes(in, reduced);
   const auto job_for = [&](const Tensor& target) {
@@ -169,8 +181,9 @@ aclnnStatus aclnnReduceSumGetWorkspaceSize(const aclTensor* self, const aclIntAr
       output.require_shape(select_axes(input, ~reduced).shape, "keepDims is false");
     }
     if (output.size() == 0) return;
-    const bool is_widening =
-        kFloats.has(input.dtype) == kFloats.has(dtype) && promote(input.dtype, dtype) == dtype;
+    const bool is_widening = kFloats.has(input.dtype) == kFloats.has(dtype) &&
+                             kComplex.has(input.dtype) == kComplex.has(dtype) &&
+                             promote(input.dtype, dtype) == dtype;
     if (!is_widening) input = plan_contiguous(plan, input, dtype);
     plan_sum(plan, keepDims ? select_axes(output, ~reduced) : output, input, reduced);
   });
