@@ -26,12 +26,16 @@ check:                # null: the op's choice, else fp64 and auto
   rtol: null
   reduce_len: null
   slack_bytes: null
+  trials: null        # sets of inputs, each with its golden
+  repeat: null        # checked launches
 
 peaks:                # null: the device's, where known
   gbps: null
   tflops: null
 
 accept: [pass, unchecked, skipped]
+fail_fast: false      # stop at the first row that is not accepted
+only_failed: null     # a stored sweep: run only the cases that it did not accept
 dump: none            # none, fail, all
 isolate: true
 baseline: null

@@ -114,21 +114,23 @@ class Runner:
             self._engine.inspect(cases)
 
     def evaluate(self, cases: Sequence[Case]) -> list[Row]:
-        """A row for each case, in their order. The folder keeps the latest row of a case that runs again."""
+        """A row for each case, in their order, less those that `fail_fast` left.
+
+        The folder keeps the latest row of a case that runs again.
+        """
         rows: dict[Slot, Row] = {}
         self._engine.inspect(cases)
         self._engine.run(cases, self._open_folder(), lambda row: rows.update({row.slot: row}))
-        return [rows[case.slot] for case in cases]
+        return [rows[case.slot] for case in cases if case.slot in rows]
 
     def complete(self) -> bool:
-        """Runs the plan's inspected cases that the folder lacks, holding no rows. False if a job is lost."""
+        """Runs the plan's inspected cases that the folder lacks, holding no rows. False if some are left."""
         folder = self._open_folder()
         if self.plan.uses_launcher:
             from runner.cluster.launchers import launch_jobs
 
             return launch_jobs(self.plan, folder, self._log)
-        self._engine.run(self._engine.missing(self.plan.cases, folder), folder)
-        return True
+        return self._engine.run(self._engine.missing(self.plan.cases, folder), folder)
 
     def _open_folder(self) -> Path:
         if self.folder is not None:

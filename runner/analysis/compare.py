@@ -13,7 +13,7 @@ from runner.results.row import RAN_RIGHT
 
 DEFAULT_THRESHOLD = 0.05
 # Where a sweep has several rows of one case, these pair them, in this order.
-_SETTINGS = ("timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
+_SETTINGS = ("name", "timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
 _CONDITIONS = {"backend": "backends", "device": "devices", "ranks": "numbers of ranks"}
 _METHODS = {"timer": "timers", "cache": "cache modes"}
 
@@ -43,7 +43,7 @@ class Comparison:
     @property
     def new_failures(self) -> list[Record]:
         """B's failures that did not fail in A, including those that A did not have."""
-        broken = [pair.b for pair in self.changed if pair.a["accepted"]]
+        broken = [pair.b for pair in self.pairs if pair.a["accepted"] and _ended_otherwise(pair)]
         return [record for record in [*broken, *self.only_b] if not record["accepted"]]
 
     @property
@@ -108,6 +108,11 @@ def _match(
         return
     for value in shared:
         yield from _match([x for x in a if x[name] == value], [x for x in b if x[name] == value], rest)
+
+
+def _ended_otherwise(pair: Pair) -> bool:
+    """A row with `expect` can stop meeting it and keep its status."""
+    return bool(pair.a["status"] != pair.b["status"] or pair.b["expect"])
 
 
 def _judge(a: Record, b: Record, threshold: float) -> Pair:

@@ -14,7 +14,19 @@ if TYPE_CHECKING:
 Record = dict[str, Any]  # column -> value; None where nothing was measured, and lists as tuples
 
 # Settings that tell apart the variants of one case, where the rows record them.
-_SETTINGS = ("tag", "seed", "timer", "cache", "statistic", "golden", "rule", "warmup", "repeat", "rounds")
+_SETTINGS = (
+    "expect",
+    "tag",
+    "seed",
+    "timer",
+    "cache",
+    "statistic",
+    "golden",
+    "rule",
+    "warmup",
+    "repeat",
+    "rounds",
+)
 
 
 def to_records(frame: pd.DataFrame, samples: bool = False) -> list[Record]:
@@ -52,17 +64,18 @@ def label_columns(records: Sequence[Record], variants: bool = True) -> list[str]
         name for name in param_columns(records) if any(len(distinct(rows, name)) > 1 for rows in by_op)
     ]
     names = [name for name in ("op", "impl") if len(distinct(records, name)) > 1]
+    names += ["name"] * bool(distinct(records, "name"))
     return [*names, "dtype", *varying, *(variant_columns(records) if variants else ())]
 
 
 def variant_columns(records: Sequence[Record]) -> list[str]:
     """The fewest settings that tell apart the rows of one case; `variant` itself if none does."""
     chosen: list[str] = []
-    count = len(group_by(records, ["case_id"]))
+    count = len(group_by(records, ["case_id", "name"]))
     for name in (*_SETTINGS, "variant"):
         if count == len(records):
             break
-        finer = len(group_by(records, ["case_id", *chosen, name]))
+        finer = len(group_by(records, ["case_id", "name", *chosen, name]))
         if finer > count:
             chosen.append(name)
             count = finer

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from runner.cases.case import Case, Job, plan_cases
+from runner.cases.case import Case, Job
+from runner.cases.expand import plan_cases
 from runner.config.argv import Arguments
 from runner.config.compose import Composed, Composer, overridden
 from runner.config.origins import ConfigFile, expanded

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runner.cases.case import Case, Job
+from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope, number, truth, whole_number
 from runner.cases.sharing import stated_golden
 from runner.cases.tensors import Entry, Role, Tensor, fill_in, members, resolve_tensor
@@ -74,6 +74,7 @@ def derive(key: str, let: Mapping[str, Any], scope: Scope, preconditions: Precon
 
 def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
     """`machine` holds `backend` and `device`. Raises BadKeyError, or SkippedError."""
+    job = with_row_check(job, case)
     op = job.settings.op
     preconditions = Preconditions("op", op.requires, machine)
     given = Scope({"dtype": case.dtype, **{name: case.params[name] for name in op.params}})
@@ -84,6 +85,11 @@ def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
     preconditions.check(scope, last=True)
     golden = stated_golden(job, case)
     rules = _rules(job, outputs, scope, golden)
+    trials_key, trials = check_value(job.settings, None, "trials", case.dtype)
+    if golden == "file" and (trials or 1) > 1:
+        raise BadKeyError(
+            trials_key, "needs a golden for each trial, and check.golden=file has one. Remove it."
+        )
     moved = [tensor for tensor in members(inputs) if not _has_views(tensor, inputs)] + list(members(outputs))
     with at_key("op.ranks"):
         ranks = None if op.ranks is None else whole_number(scope.evaluate(op.ranks), minimum=1)

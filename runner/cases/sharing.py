@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import lru_cache
 
-from runner.cases.case import Case, Job, digest, make_case
+from runner.cases.case import Case, Job, digest, make_case, with_row_check
 from runner.config.layers import check_value
 from runner.config.model import OpSpec
 
@@ -36,7 +36,7 @@ def conditions_id(job: Job) -> str:
 
 
 def stated_golden(job: Job, case: Case) -> str:
-    return check_value(job.settings, None, "golden", case.dtype)[1] or "fp64"
+    return check_value(with_row_check(job, case).settings, None, "golden", case.dtype)[1] or "fp64"
 
 
 def golden_type(job: Job, case: Case) -> str:
@@ -53,7 +53,7 @@ def golden_case(job: Job, case: Case) -> Case | None:
     if not kind.startswith(_BY_IMPL):
         return None
     point = {**(job.settings.params or {}), **{name: case.params[name] for name in job.settings.op.params}}
-    return make_case(job, kind.removeprefix(_BY_IMPL), case.dtype, point)
+    return make_case(job, kind.removeprefix(_BY_IMPL), case.dtype, point, case.row)
 
 
 def golden_id(job: Job, case: Case) -> str:

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from runner.config.model import GOLDEN_TYPES, RULES, CheckSpec, OpSpec, PeaksSpec, Settings
 from runner.config.origins import BadKeyError, Origins, at_key
 from runner.dtypes import DTYPES, parse_dtype
-from runner.errors import nearest
+from runner.errors import nearest, shown
 
 _TOLERANCES = ("atol", "rtol")
+_MOST = {"trials": 10_000, "repeat": 1_000_000}
+
+
+@dataclass(frozen=True)
+class RowCheck(CheckSpec):
+    """A row's `check`, in the place of the experiment's."""
+
+    below: CheckSpec = CheckSpec()  # noqa: RUF009
 
 
 def for_dtype(value: Any, dtype: str) -> Any:
@@ -26,7 +34,9 @@ def _layers(settings: Settings, output: str | None) -> dict[str, CheckSpec]:
     """By key, the highest first."""
     own = settings.op.outputs[output].check if output else None
     above = {} if own is None else {f"op.outputs.{output}.check": own}
-    return above | {"check": settings.check, "op.check": settings.op.check}
+    if isinstance(check := settings.check, RowCheck):
+        above, check = above | {"shapes.check": check}, check.below
+    return above | {"check": check, "op.check": settings.op.check}
 
 
 def check_value(settings: Settings, output: str | None, name: str, dtype: str) -> tuple[str, Any]:
@@ -109,7 +119,7 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
     for field in fields(layer):
         where = f"{key}.{field.name}"
         for value in _entries(where, getattr(layer, field.name)):
-            if field.name in ("golden", "slack_bytes") and key.startswith("op.outputs"):
+            if field.name in ("golden", "slack_bytes", *_MOST) and key.startswith("op.outputs"):
                 raise BadKeyError(where, "holds for a whole case. Move it to the op's `check`.")
             valid = {"golden": goldens, "rule": RULES}.get(field.name)
             if valid is not None and value not in valid:
@@ -118,6 +128,8 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
                 raise BadKeyError(where, "`none` is for one output. To check none, use check.golden=none.")
             if field.name in ("atol", "rtol", "slack_bytes"):
                 _check_amount(where, value)
+            if (most := _MOST.get(field.name)) and (type(value) is not int or not 1 <= value <= most):
+                raise BadKeyError(where, f"{shown(value)} is not valid. Give a whole number, 1 to {most:,}.")
     for name in _TOLERANCES:
         if _entries(key, getattr(layer, name)) and not _uses(layer, name):
             problem = f"has no effect with the rule {layer.rule}. Use allclose, or remove one of the two."

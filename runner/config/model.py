@@ -72,6 +72,8 @@ class CheckSpec(Section):
     rtol: Any = None
     reduce_len: Expression = None
     slack_bytes: Any = None
+    trials: Any = None
+    repeat: Any = None
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,23 @@ class PeaksSpec(Section):
 
 
 @dataclass(frozen=True)
+class ExpectSpec(Section):
+    status: Status
+    match: str | None = None  # text that the message must hold
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class RowSpec(Section):
+    """What a row of `shapes` may say besides the values of parameters."""
+
+    name: str | None = None
+    dtype: str | None = None
+    check: CheckSpec | None = None
+    expect: ExpectSpec | None = None
+
+
+@dataclass(frozen=True)
 class Settings(Section):
     """One job's whole config."""
 
@@ -178,6 +197,8 @@ class Settings(Section):
     check: CheckSpec = CheckSpec()
     peaks: PeaksSpec = PeaksSpec()
     accept: Many[Status] = ACCEPTED_BY_DEFAULT
+    fail_fast: bool = False
+    only_failed: str | None = None
     dump: Literal["none", "fail", "all"] = "none"
     isolate: bool = True
     baseline: str | None = None

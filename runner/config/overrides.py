@@ -14,7 +14,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from runner.cases.case import MAX_CASES
+from runner.cases.expand import MAX_CASES
 from runner.config.validate import PLACEHOLDER
 from runner.config.yaml_file import MAX_DEPTH, TEXT_KEYS, parse_yaml
 from runner.errors import ConfigError

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,20 +12,26 @@ from runner.config.model import Section, Settings
 from runner.config.origins import BadKeyError
 from runner.errors import nearest, shown
 
-_SETTINGS = TypeAdapter(Settings)
+_Section = TypeVar("_Section", bound=Section)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _UNKNOWN_KEY = "unexpected_keyword_argument"
 _FORMS = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
 def parse_settings(config: Mapping[str, Any]) -> Settings:
+    return parse_section(Settings, config)
+
+
+def parse_section(section: type[_Section], config: Mapping[str, Any]) -> _Section:
+    """Raises BadKeyError, with the key below the section."""
     try:
-        return _SETTINGS.validate_python(config)
+        parsed: _Section = _adapter(section).validate_python(config)
     except ValidationError as failure:
         # A misspelt key also makes the right one missing; the misspelling is the better news.
-        raise _describe(
-            min(failure.errors(), key=lambda each: each["type"] != _UNKNOWN_KEY), config
-        ) from None
+        error = min(failure.errors(), key=lambda each: each["type"] != _UNKNOWN_KEY)
+        raise _describe(error, section, config) from None
+    return parsed
 
 
 def _is_section(kind: Any) -> bool:
@@ -42,9 +48,8 @@ def _fields(section: Any) -> dict[str, Any]:
     }
 
 
-def _describe(error: Mapping[str, Any], config: Mapping[str, Any]) -> BadKeyError:
+def _describe(error: Mapping[str, Any], kind: Any, config: Mapping[str, Any]) -> BadKeyError:
     parts: list[str] = []
-    kind: Any = Settings
     given: Any = config
     for part in error["loc"]:
         section = kind

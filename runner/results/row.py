@@ -33,6 +33,7 @@ class CaseColumns:
     fingerprint: str | None = None  # hashes config, library and golden; resume reruns what differs
     experiment: str | None = None
     tag: str | None = None
+    name: str | None = None  # of its row in `shapes`
     op: str
     impl: str
     dtype: str
@@ -44,7 +45,8 @@ class CaseColumns:
 class Verdict:
     status: Status
     passed: bool = field(init=False)
-    accepted: bool  # whether the status is in the job's `accept`
+    accepted: bool  # whether it ended as its row's `expect` says, or else as the job's `accept` allows
+    expect: str | None = None
     reason: str | None = None
     stage: str | None = None  # where an error, a refusal, a crash or a timeout happened
     message: str | None = None

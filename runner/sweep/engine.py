@@ -37,6 +37,7 @@ class Engine:
         self._inspected: dict[Slot, InspectedCase] = {}
         self._loaded = LoadedVersions()
         self._pins = PinnedBuilds()
+        self._failed_fast = False
 
     def __enter__(self) -> Engine:
         return self
@@ -109,16 +110,20 @@ class Engine:
 
     def run(
         self, cases: Sequence[Case], folder: Path, on_row: Callable[[Row], None] = lambda row: None
-    ) -> None:
-        """Runs inspected cases."""
+    ) -> bool:
+        """Runs inspected cases. False if `fail_fast` has left some."""
         by_pool = defaultdict(list)
         for case in cases:
             by_pool[self._pool(self._jobs[case.job])].append(self._inspected[case.slot])
         self._observer.begin(len(cases))
         with Journal(folder) as journal:
             record = partial(self._record, folder.absolute(), journal, on_row)
+            self._failed_fast = False
             for pool, own in by_pool.items():
-                pool.run(own, folder.absolute(), record)
+                if self._failed_fast or not pool.run(own, folder.absolute(), record):
+                    self._observer.note("fail_fast: stopped at the first row that is not accepted")
+                    return False
+        return True
 
     def _record(
         self,
@@ -127,7 +132,7 @@ class Engine:
         on_row: Callable[[Row], None],
         attempt: Attempt,
         device: DeviceInfo | None,
-    ) -> None:
+    ) -> bool:
         inspected, last = self._inspected[attempt.case.slot], attempt.outcomes[-1]
         fingerprint = None
         if not last.provisional:
@@ -139,6 +144,8 @@ class Engine:
         journal.append(row)
         on_row(row)
         self._observer.finished(attempt.case, row)
+        self._failed_fast |= inspected.job.settings.fail_fast and not row.accepted
+        return not self._failed_fast
 
     def close(self, gently: bool) -> None:
         while self._pools:

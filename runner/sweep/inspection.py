@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from runner.cases.case import Case, Job, blame_case, digest
+from runner.cases.case import Case, Job, blame_case, digest, with_row_check
 from runner.cases.sharing import golden_case
+from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
 from runner.errors import ConfigError
 from runner.sweep.device import IMPORTS_S, START_S, DeviceWorkers
@@ -32,6 +33,16 @@ class InspectedCase:
     golden: InspectedCase | None  # the case whose outputs are its golden
 
     @property
+    def trials(self) -> int:
+        settings = with_row_check(self.job, self.case).settings
+        return int(check_value(settings, None, "trials", self.case.dtype)[1] or 1)
+
+    @property
+    def passes(self) -> int:
+        """How often a worker is asked to run it: the rounds are of the first trial."""
+        return self.job.settings.timing.rounds + self.trials - 1
+
+    @property
     def keys(self) -> tuple[WorkerKey, ...]:
         """Of the workers that take part in it."""
         return self.key, golden_key(self.job), *([self.golden.key] if self.golden else [])
@@ -39,39 +50,42 @@ class InspectedCase:
 
 def inspect(workers: DeviceWorkers, job: Job, cases: Sequence[Case]) -> Task[list[InspectedCase]]:
     """Raises ConfigError."""
-    goldens = {case.case_id: golden for case in cases if (golden := golden_case(job, case))}
-    every = {case.case_id: case for case in (*goldens.values(), *cases)}
-    keys = {case_id: impl_key(job, case, workers.info) for case_id, case in every.items()}
+    goldens = {_inspected_as(case): golden for case in cases if (golden := golden_case(job, case))}
+    every = {_inspected_as(case): case for case in (*goldens.values(), *cases)}
+    keys = {name: impl_key(job, case, workers.info) for name, case in every.items()}
     by_key = defaultdict(list)
-    for case_id, case in every.items():
-        by_key[keys[case_id]].append(case)
+    for name, case in every.items():
+        by_key[keys[name]].append(case)
     found: dict[str, Inspected] = {}
     for key, own in by_key.items():
-        found.update(
-            zip((case.case_id for case in own), (yield from _inspect(workers, key, job, own)), strict=True)
-        )
-    uses = {use: case for case in reversed(every.values()) for use in found[case.case_id].golden_functions}
+        found.update(zip(map(_inspected_as, own), (yield from _inspect(workers, key, job, own)), strict=True))
+    uses = {use: case for name, case in reversed(every.items()) for use in found[name].golden_functions}
     versions = yield from _import(workers, job, uses)
     device = workers.info and (workers.info.backend, workers.info.name)
     shared = cache(lambda value: value)  # a million cases hold one copy
 
     def assemble(case: Case, golden: InspectedCase | None) -> InspectedCase:
-        own = found[case.case_id]
+        own = found[name := _inspected_as(case)]
         files = [own.files_hash, *(versions[use] for use in own.golden_functions), golden and golden.hash]
         return InspectedCase(
             job,
             case,
-            shared(keys[case.case_id]),
+            shared(keys[name]),
             shared(own.impl_functions),
             shared(own.golden_functions),
-            digest(case.case_id, config_hash(job, case.impl), device, files),
+            digest(case.case_id, case.row, config_hash(job, case.impl), device, files),
             golden,
         )
 
     return [
-        assemble(case, assemble(goldens[case.case_id], None) if case.case_id in goldens else None)
+        assemble(case, assemble(golden, None) if (golden := goldens.get(_inspected_as(case))) else None)
         for case in cases
     ]
+
+
+def _inspected_as(case: Case) -> str:
+    """A row's `check` may ask for another golden."""
+    return case.case_id if case.row.check is None else f"{case.case_id}{case.row.check}"
 
 
 def _inspect(

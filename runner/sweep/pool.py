@@ -12,6 +12,7 @@ from pathlib import Path
 from runner.backends.interface import DeviceInfo, require_device
 from runner.cases.case import Case
 from runner.errors import BackendError
+from runner.results.row import RAN_RIGHT
 from runner.sweep.device import DeviceWorkers
 from runner.sweep.inspection import InspectedCase
 from runner.sweep.observer import Observer
@@ -27,14 +28,14 @@ FAULTS_TO_SUSPECT = 3
 
 @dataclass
 class Attempt:
-    """A case's rounds so far."""
+    """A case's rounds so far, and then its further trials."""
 
     case: Case
     started_at: float = 0.0
     outcomes: list[Outcome] = field(default_factory=list)
 
 
-RecordRow = Callable[[Attempt, DeviceInfo | None], None]
+RecordRow = Callable[[Attempt, DeviceInfo | None], bool]  # False ends the run
 
 
 class DevicePool:
@@ -46,6 +47,7 @@ class DevicePool:
         self._retired: list[DeviceWorkers] = []
         self._queue: deque[list[InspectedCase]] = deque()
         self._faults: dict[DeviceWorkers, list[InspectedCase]] = defaultdict(list)  # the latest unbroken run
+        self._stopped = False
         self._on_trial: set[DeviceWorkers] = set()
 
     def open(self, devices: Sequence[int] | str, spread: bool) -> DeviceInfo:
@@ -72,24 +74,26 @@ class DevicePool:
             )
         return list(self.devices)
 
-    def run(self, cases: Sequence[InspectedCase], folder: Path, record: RecordRow) -> None:
-        """Collectives come last and one at a time, since each takes several devices."""
+    def run(self, cases: Sequence[InspectedCase], folder: Path, record: RecordRow) -> bool:
+        """Collectives come last and one at a time, since each takes several devices. False if stopped."""
         work = partial(self._work, folder=folder, record=record)
+        self._stopped = False
         self._queue = deque(
             batches([each for each in cases if not _is_collective(each)], len(self.working()))
         )
-        while self._queue or any(map(self._suspect_for, self.devices)):
+        while not self._stopped and (self._queue or any(map(self._suspect_for, self.devices))):
             run_tasks(map(work, self.working()))
         self._queue += batches(list(filter(_is_collective, cases)), devices=1)
-        while self._queue:
+        while not self._stopped and self._queue:
             run_tasks([work(self.working()[0])])
         for device in self.devices:
             for case, outcome in device.take_late_crashes():
                 record(Attempt(case, time.time(), [outcome]), device.info)
+        return not (self._stopped and self._queue)
 
     def _work(self, device: DeviceWorkers, folder: Path, record: RecordRow) -> Task[None]:
         try:
-            while device in self.devices:
+            while device in self.devices and not self._stopped:
                 if suspect := self._suspect_for(device):
                     yield from self._try_device(suspect, device, folder)
                 elif self._queue:
@@ -98,7 +102,8 @@ class DevicePool:
                     return
         except BackendError as error:
             self._retire(device, str(error))
-        device.close(gently=False)
+        if device not in self.devices:
+            device.close(gently=False)
 
     def _run_batch(
         self, device: DeviceWorkers, cases: Sequence[InspectedCase], folder: Path, record: RecordRow
@@ -106,19 +111,21 @@ class DevicePool:
         """What the device cannot finish goes back to the queue."""
         waiting = deque((each, Attempt(each.case)) for each in cases)
         try:
-            while waiting:
+            while waiting and not self._stopped:
                 inspected, attempt = waiting[0]
                 attempt.started_at = attempt.started_at or time.time()
-                outcome = yield from run_round(device, inspected, self._available(), folder)
+                outcome = yield from run_round(
+                    device, inspected, self._available(), folder, len(attempt.outcomes)
+                )
                 if device not in self.devices:
                     break
                 self._count_fault(device, inspected, outcome)
                 attempt.outcomes.append(outcome)
-                if outcome.measurement and len(attempt.outcomes) < inspected.job.settings.timing.rounds:
+                if outcome.status in RAN_RIGHT and len(attempt.outcomes) < inspected.passes:
                     waiting.rotate(-1)
                 else:
                     waiting.popleft()
-                    record(attempt, device.info)
+                    self._stopped |= not record(attempt, device.info)
         finally:
             if waiting:
                 self._queue.appendleft([inspected for inspected, _ in waiting])

@@ -1,10 +1,11 @@
-"""One round of one case on one device's workers."""
+"""One round or trial of one case on one device's workers."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
 
+from runner.results.row import RAN_RIGHT
 from runner.sweep.device import DeviceWorkers
 from runner.sweep.inspection import InspectedCase
 from runner.sweep.keys import golden_key
@@ -15,19 +16,23 @@ from runner.worker.outcome import Outcome
 
 
 def run_round(
-    workers: DeviceWorkers, inspected: InspectedCase, devices: AvailableDevices, folder: Path
+    workers: DeviceWorkers, inspected: InspectedCase, devices: AvailableDevices, folder: Path, done: int = 0
 ) -> Task[Outcome]:
+    """`done` counts the case's rounds and trials so far."""
     case = inspected.case
     name = f"{case.case_id}-{case.variant}" if case.variant else case.case_id
-    request = Run(case, devices, folder / "dump" / name)
-    outcome = yield from _run(workers, inspected, request)
-    if outcome.lacks_golden:
+    draw = max(done + 1 - inspected.job.settings.timing.rounds, 0)
+    request = Run(case, devices, folder / "dump" / name, draw, is_first=done == 0)
+    while (outcome := (yield from _run(workers, inspected, request))).lacks_golden is not None:
         assert inspected.golden is not None
         golden = inspected.golden
-        given = yield from _run(workers, golden, replace(request, case=golden.case, golden_for=case))
+        as_golden = replace(request, case=golden.case, draw=outcome.lacks_golden, golden_for=case)
+        given = yield from _run(workers, golden, as_golden)
         if given.status != "unchecked":
             return replace(_without_golden(golden.case.impl, given), workload=outcome.workload)
-        outcome = yield from _run(workers, inspected, request)
+    if draw and outcome.status not in RAN_RIGHT:
+        note = f"That was trial {draw + 1} of {inspected.trials}. The earlier inputs gave right results."
+        return replace(outcome, message="\n".join(filter(None, [outcome.message, note])))
     return outcome
 
 

@@ -1,4 +1,4 @@
-"""Builds a case's row from the outcomes of its rounds."""
+"""Builds a case's row from the outcomes of its rounds and trials."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from runner.cases.case import Case, Job
 from runner.cases.sharing import conditions_id
 from runner.config.model import TimingSpec
 from runner.results.case_warning import CaseWarning, with_details
-from runner.results.row import Row
+from runner.results.row import RAN_RIGHT, Row
+from runner.sweep.expect import unmet
 from runner.timing.statistics import NOISY, STATISTICS, Measurement, noise
 from runner.worker.outcome import Outcome, Workload
 
@@ -33,14 +34,25 @@ def build_row(
     info: DeviceInfo | None = None,
     fingerprint: str | None = None,
 ) -> Row:
-    """The last round gives the verdict: a round that does not pass is the last."""
+    """The last outcome gives the verdict: one that does not pass is the last."""
     settings, last = job.settings, outcomes[-1]
-    rounds = [each.measurement for each in outcomes if each.measurement] if last.measurement else []
-    timing = _timing(rounds, settings.timing, last.workload) if rounds else {}
+    ran_right = last.status in RAN_RIGHT
+    timed = [each for each in outcomes if each.measurement and ran_right]
+    rounds = [each.measurement for each in timed if each.measurement]
+    timing = _timing(rounds, settings.timing, timed[-1].workload) if timed else {}
+    if not timed and ran_right and settings.timing.rounds > 1:
+        timing = {"rounds": settings.timing.rounds}
+    worst = max(outcomes, key=lambda each: each.accuracy.tolerance_used or 0) if ran_right else last
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     warnings += [CaseWarning("noisy")] * ((timing.get("noise") or 0) > NOISY)
     warnings += [CaseWarning("off_stream")] * any(each.off_stream for each in rounds)
-    warnings += _over_peak(timing, last.workload)
+    warnings += _over_peak(timing, timed[-1].workload) if timed else []
+    message, accepted = with_details(last.message, warnings), last.status in settings.accept
+    if expect := case.row.expect:
+        problem = unmet(expect, last, message)
+        accepted = problem is None
+        note = problem or (expect.why and f"Expected: {expect.why}")
+        message = "\n".join(filter(None, [note, message])) or None
     return Row(
         sweep_id=folder.name,
         case_id=case.case_id,
@@ -52,20 +64,22 @@ def build_row(
         fingerprint=fingerprint,
         experiment=settings.experiment,
         tag=settings.tag,
+        name=case.row.name,
         op=settings.op.name,
         impl=case.impl,
         dtype=case.dtype,
         seed=settings.seed,
         params=case.params,
         status=last.status,
-        accepted=last.status in settings.accept,
+        accepted=accepted,
+        expect=expect.status if expect else None,
         reason=last.reason,
         stage=last.stage,
-        message=with_details(last.message, warnings),
+        message=message,
         error_code=last.error_code,
         warnings=tuple(dict.fromkeys(each.name for each in warnings)),
         repro=_repro(folder, job, case),
-        **vars(last.accuracy),
+        **vars(worst.accuracy),
         **timing,
         bytes=last.workload.bytes,
         flops=last.workload.flops,

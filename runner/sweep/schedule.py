@@ -30,8 +30,9 @@ def batches(cases: Sequence[InspectedCase], devices: int) -> Iterator[list[Inspe
                 yield list(itertools.chain.from_iterable(own[start : start + size]))
             continue
         for problem in own:
-            has_baseline = any(each.job.settings.baseline is not None for each in problem)
-            yield from [problem] if has_baseline else ([each] for each in problem)
+            # Impls take each trial in turn, so that its golden too is computed once.
+            together = any(each.job.settings.baseline is not None or each.trials > 1 for each in problem)
+            yield from [problem] if together else ([each] for each in problem)
 
 
 def _has_rounds(problem: Sequence[InspectedCase]) -> bool:

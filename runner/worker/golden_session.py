@@ -33,6 +33,7 @@ class GoldenTask:
     golden_type: str
     problem: Problem
     labels: tuple[Any, ...]  # of the inputs' random streams
+    draw: int  # which set of inputs
     functions: tuple[FunctionUse, ...]
     origins: Origins
 
@@ -44,11 +45,16 @@ class CaseData:
 
 
 @dataclass
+class _Draw:
+    inputs: Arrays
+    goldens: dict[str, Arrays] = field(default_factory=dict)  # by golden_id
+
+
+@dataclass
 class _Kept:
     data_id: tuple[str, str]
     tensor_bytes: int
-    inputs: Arrays
-    goldens: dict[str, Arrays] = field(default_factory=dict)  # by golden_id
+    draws: dict[int, _Draw] = field(default_factory=dict)
 
 
 class GoldenSession:
@@ -56,12 +62,13 @@ class GoldenSession:
         self._functions = functions
         self._mark = mark
         self._kept: _Kept | None = None
+        self._inputs: Arrays = {}  # of the latest `begin`, like the goldens
         self._goldens: Arrays = {}
 
     def holds(self, data_id: tuple[str, str]) -> bool:
         """Frees the data of any other problem."""
         if self._kept is not None and self._kept.data_id != data_id:
-            size, self._kept, self._goldens = self._kept.tensor_bytes, None, {}
+            size, self._kept, self._inputs, self._goldens = self._kept.tensor_bytes, None, {}, {}
             release_after(size)
         return self._kept is not None
 
@@ -70,16 +77,28 @@ class GoldenSession:
         self._task = task
         self._mark("init")
         functions = {use.reference: self._functions.load(use, task.origins) for use in task.functions}
+        self._inputs, self._goldens = {}, {}
+        draw = self._draw(task.draw, functions)
+        goldens = draw.goldens.get(task.golden_id)
+        if goldens is None and (goldens := self._make_goldens(draw.inputs, functions)) is None:
+            return None
+        self._inputs = draw.inputs
+        self._goldens = draw.goldens[task.golden_id] = goldens
+        masks = {key: mask for key, golden in goldens.items() if (mask := mask_of(golden)) is not None}
+        return CaseData(draw.inputs, masks)
+
+    def _draw(self, number: int, functions: dict[str, Function]) -> _Draw:
+        """The first two draws are used together, and each later one alone."""
+        task = self._task
         if not self.holds(task.data_id):
             size = sum(tensor.nbytes for tensor in members({**task.problem.inputs, **task.problem.outputs}))
-            self._kept = _Kept(task.data_id, size, Filler(task.problem, task.labels, functions).inputs())
+            self._kept = _Kept(task.data_id, size)
         assert self._kept is not None
-        goldens = self._kept.goldens.get(task.golden_id)
-        if goldens is None and (goldens := self._make_goldens(self._kept.inputs, functions)) is None:
-            return None
-        self._goldens = self._kept.goldens[task.golden_id] = goldens
-        masks = {key: mask for key, golden in goldens.items() if (mask := mask_of(golden)) is not None}
-        return CaseData(self._kept.inputs, masks)
+        if number not in self._kept.draws:
+            self._kept.draws = {key: each for key, each in self._kept.draws.items() if max(key, number) < 2}
+            labels = (*task.labels, number) if number else task.labels
+            self._kept.draws[number] = _Draw(Filler(task.problem, labels, functions).inputs())
+        return self._kept.draws[number]
 
     def _make_goldens(self, inputs: Arrays, functions: dict[str, Function]) -> Arrays | None:
         task = self._task
@@ -93,9 +112,9 @@ class GoldenSession:
         return {} if task.golden_type == "none" else None
 
     def adopt(self, golden_id: str, outputs: Arrays) -> None:
-        """Makes one impl's outputs the golden of others."""
+        """Makes one impl's outputs for the latest `begin` the golden of others."""
         assert self._kept is not None
-        self._kept.goldens[golden_id] = outputs
+        self._kept.draws[self._task.draw].goldens[golden_id] = outputs
 
     def compare(self, outputs: Arrays) -> Comparison:
         self._mark("check")
@@ -103,12 +122,11 @@ class GoldenSession:
 
     def dump(self, folder: Path, outputs: Arrays) -> str | None:
         """Why it could not be written, if so."""
-        assert self._kept is not None
         self._mark("check")
         several = len(self._task.problem.rank_ids) > 1
         arrays = {
             f"{f'rank{rank}.' * several}{role}.{name}": array
-            for role, named in (("input", self._kept.inputs), ("output", outputs), ("golden", self._goldens))
+            for role, named in (("input", self._inputs), ("output", outputs), ("golden", self._goldens))
             for (name, rank), array in named.items()
         }
         try:

@@ -34,7 +34,7 @@ class Outcome:
     measurement: Measurement | None = None
     faulted: bool = False  # the worker's process or device can no longer be trusted
     provisional: bool = False  # says nothing of the case itself, so `resume` runs it again
-    lacks_golden: bool = False  # nothing ran: the impl that `check.golden` names must run first
+    lacks_golden: int | None = None  # the draw that the impl of `check.golden` must run on first
 
     @property
     def ran_cleanly(self) -> bool:

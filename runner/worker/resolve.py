@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runner.backends.interface import Device, Install
-from runner.cases.case import Case, Job
+from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope
 from runner.cases.machine import machine_scope
 from runner.cases.problem import Problem, impl_scope, resolve_problem
@@ -35,6 +35,7 @@ class ResolvedCase:
     golden_type: str
     golden_functions: tuple[FunctionUse, ...]  # the golden and the inputs' fills, for the golden worker
     impl_functions: Mapping[FunctionUse, Function]  # `setup` and the fills of scratch tensors
+    draw: int = 0  # which set of inputs
 
     def scope_for(self, stream: int, rank: int | None = None, communicator: int = 0) -> Scope:
         names: dict[str, Any] = {"stream": Handle("stream", stream)}
@@ -57,7 +58,7 @@ class CaseResolver:
             else machine_scope(None)
         )
 
-    def resolve(self, job: Job, case: Case, judged: bool = True) -> ResolvedCase:
+    def resolve(self, job: Job, case: Case, judged: bool = True, draw: int = 0) -> ResolvedCase:
         """Raises BadKeyError for a wrong config, and CaseError for what only this case suffers."""
         problem = resolve_problem(job, case, self._machine)
         kind = golden_type(job, case) if judged else "none"
@@ -77,7 +78,9 @@ class CaseResolver:
         for use in _fill_uses(problem, (tensor for tensor in tensors if tensor.role == "scratch")):
             functions[use] = self._functions.load(use, job.origins)
         shared = (*golden, *_fill_uses(problem, members(problem.inputs)))
-        return ResolvedCase(job, case, problem, impl, scope, tensors, kind, shared, functions)
+        return ResolvedCase(
+            with_row_check(job, case), case, problem, impl, scope, tensors, kind, shared, functions, draw
+        )
 
     def _impl(self, job: Job, name: str, names: Mapping[str, Any]) -> Impl:
         """Cases share one unless a {name} in the impl's text tells them apart."""

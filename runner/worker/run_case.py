@@ -39,10 +39,10 @@ def run_case(
     settings = resolved.job.settings
     data = golden.call(GoldenSession.begin, _task(resolved))
     if data is None:
-        return Outcome("error", lacks_golden=True)
+        return Outcome("error", lacks_golden=resolved.draw)
     with _checker(resolved, bound, data, golden, mark) as checker:
         outcome = checker.first()
-        if outcome.status != "fail" and settings.timing.timer != "none":
+        if outcome.status != "fail" and settings.timing.timer != "none" and resolved.draw == 0:
             mark("timing")
             bound.poison_outputs()
             alone(True)
@@ -53,7 +53,9 @@ def run_case(
             outcome = checker.after_timing(outcome)
         if outcome.status != "fail":
             outcome = checker.last(outcome)
-        if settings.dump == "all" or (settings.dump == "fail" and outcome.status == "fail"):
+        if (settings.dump == "all" and resolved.draw == 0) or (
+            settings.dump != "none" and outcome.status == "fail"
+        ):
             outcome = _dumped(outcome, golden, dump_folder, checker.written.outputs)
     return outcome
 
@@ -116,6 +118,7 @@ def _task(resolved: ResolvedCase) -> GoldenTask:
         kind,
         resolved.problem,
         _labels(resolved),
+        resolved.draw,
         resolved.golden_functions,
         job.origins,
     )

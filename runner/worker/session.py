@@ -105,7 +105,7 @@ class Session:
         try:
             with _hanging_up(request.link):
                 self._mark("setup")
-                resolved = self._resolver.resolve(job, request.case, judged=request.golden_for is None)
+                resolved = self._resolver.resolve(job, request.case, request.golden_for is None, request.draw)
                 ranks = self._ranks_for(resolved, request.devices)
                 workload = self._load(resolved)
                 outcome = self._run(resolved, ranks, request)

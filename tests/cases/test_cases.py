@@ -6,7 +6,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.cases.case import Job, plan_cases
+from runner.cases.case import Job
+from runner.cases.expand import plan_cases
 from runner.config.origins import Origins
 from runner.config.validate import validate
 from tests.cases.planning import OP, USE_OP, plan, refusal, values

@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 from runner.bundle import conf_dir
-from runner.cases.case import Job, plan_cases
+from runner.cases.case import Job
+from runner.cases.expand import plan_cases
 from runner.cases.expressions import Scope
 from runner.cases.problem import resolve_problem
 from runner.config.model import CheckSpec, ImplSpec, OpSpec, PeaksSpec, Settings, TensorSpec, TimingSpec

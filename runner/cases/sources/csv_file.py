@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.config.parameters import TRUTH_WORDS, like, unknown_parameter
+from runner.config.rows import ROW_COLUMNS, put_cell
 from runner.config.text_file import read_text
 from runner.errors import ConfigError
 
@@ -28,7 +29,7 @@ _Line = tuple[int, list[str]]
 def read_shapes(path: Path, defaults: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The header is the line that names the most parameters. An empty cell leaves the default."""
     text = read_text(path).translate(_TO_ASCII)
-    names = {_plain(name): name for name in defaults}
+    names = {_plain(name): name for name in (*ROW_COLUMNS, *defaults)}
     tables = {delimiter: _split(path, text, delimiter) for delimiter in _DELIMITERS}
     scores = [
         (*_header_score(cells, names), -index, delimiter)
@@ -94,19 +95,22 @@ def _columns(
 def _row(
     where: str, cells: list[str], columns: list[str | None], defaults: Mapping[str, Any], delimiter: str
 ) -> dict[str, Any]:
-    named = max(index for index, name in enumerate(columns) if name in defaults) + 1
+    named = max((index + 1 for index, name in enumerate(columns) if name in defaults), default=0)
     if len(cells) < named:
         raise ConfigError(
             f"{where}: has {len(cells)} of {named} cells. Complete the row, or start it with # to ignore it."
         )
-    row = {}
+    row: dict[str, Any] = {}
     for index, cell in enumerate(cells):
         name = columns[index] if index < len(columns) else None
         if cell and name is None and any(columns[:index]):
             raise ConfigError(f"{where}: '{cell}' stands under no column name. Remove it, or quote its list.")
         if cell and name and name != _NOTE:  # an unnamed leading column is a row number, as pandas writes
             try:
-                row[name] = like(_value(cell, defaults[name], delimiter), defaults[name])
+                if name in defaults:
+                    row[name] = like(_value(cell, defaults[name], delimiter), defaults[name])
+                else:
+                    put_cell(row, name, cell)
             except ValueError as error:
                 raise ConfigError(f"{where}: column '{name}': {error}") from None
     return row

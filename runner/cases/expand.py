@@ -1,0 +1,133 @@
+"""Crosses each job's rows, grid, dtypes and impls into cases."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runner.cases.case import Case, Job, conditions, digest, make_case
+from runner.config.model import RowSpec, Settings
+from runner.config.origins import BadKeyError
+from runner.config.parameters import defaults_of, typed_values
+from runner.config.rows import split_row
+from runner.dtypes import parse_dtype
+from runner.results.store import read_table
+
+MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
+
+
+def plan_cases(jobs: Sequence[Job]) -> list[Case]:
+    """Every case once, the impls of a problem side by side."""
+    # The shards of one config are a family, and share its positions.
+    families = [digest(replace(job.settings, shard=None)) for job in jobs]
+    heads = dict(zip(families, jobs, strict=True))
+    _check_size(list(heads.values()))
+    positions = itertools.count()
+    problems = {family: _problems(job, positions) for family, job in heads.items()}
+    planned: list[Case] = []
+    variants: dict[str, list[tuple[str, RowSpec]]] = defaultdict(list)
+    for job, family in zip(jobs, families, strict=True):
+        settings = job.settings
+        settings_id = digest(
+            conditions(settings), settings.op, settings.backend, settings.devices, settings.library_path
+        )
+        for case in itertools.chain.from_iterable(problems[family][settings.shard or 0 :: settings.shards]):
+            seen = variants[case.case_id]
+            variant = (settings_id, case.row)
+            if variant not in seen and case.case_id.startswith(settings.case or ""):
+                is_ready = case.job == job.number and not seen
+                planned.append(case if is_ready else replace(case, job=job.number, variant=len(seen)))
+                seen.append(variant)
+    if not planned and jobs[0].settings.case:
+        problem = f"no case has the id '{jobs[0].settings.case}'. Copy it from `case_id`."
+        raise jobs[0].origins.blame(BadKeyError("case", problem))
+    return planned if jobs[0].settings.case else _only_failed(jobs, planned)
+
+
+def _only_failed(jobs: Sequence[Job], cases: list[Case]) -> list[Case]:
+    folders = {job.number: job.settings.only_failed for job in jobs}
+    failed = {folder: _not_accepted(folder) for folder in set(folders.values()) if folder}
+    return [
+        case
+        for case in cases
+        if not (folder := folders[case.job]) or (case.case_id, case.row.name) in failed[folder]
+    ]
+
+
+def _not_accepted(folder: str) -> set[tuple[str, str | None]]:
+    """The id and name of each such row of a stored sweep."""
+    rows = read_table(Path(folder)).select(["case_id", "name", "accepted"]).to_pylist()
+    return {(row["case_id"], row["name"]) for row in rows if not row["accepted"]}
+
+
+def _check_size(jobs: Sequence[Job]) -> None:
+    counts = [_count(job.settings) for job in jobs]
+    if sum(counts) > MAX_CASES:
+        largest = jobs[counts.index(max(counts))]
+        problem = (
+            f"shapes, grid, dtypes and impls cross to {sum(counts):,} cases, "
+            f"and a sweep holds {MAX_CASES:,}. Shorten one, or split the sweep."
+        )
+        raise largest.origins.blame(BadKeyError("grid" if largest.settings.grid else "shapes", problem))
+
+
+def _axes(settings: Settings) -> dict[str, list[Any]]:
+    grid = {name: values for name, values in (settings.grid or {}).items() if values is not None}
+    return {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
+
+
+def _dtypes(settings: Settings) -> list[str]:
+    return [parse_dtype(name).name for name in settings.dtypes or settings.op.dtypes or ["fp32"]]
+
+
+def _count(settings: Settings) -> int:
+    pinned = settings.params or {}
+    crossed = math.prod(len(values) for name, values in _axes(settings).items() if name not in pinned)
+    impls = settings.impls or settings.op.impls
+    dtypes = len(_dtypes(settings))
+    return crossed * len(impls) * sum(1 if row.get("dtype") else dtypes for row in settings.shapes or [{}])
+
+
+def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
+    """The job's distinct cases, grouped by the problem that they solve."""
+    settings, op = job.settings, job.settings.op
+    try:
+        points = list(_points(settings))
+    except BadKeyError as error:
+        raise job.origins.blame(error) from None
+    own_dtypes = [row.dtype for _, row in points if row.dtype]
+    listed = _dtypes(settings)
+    problems: dict[str, dict[tuple[str, str], Case]] = defaultdict(dict)
+    for dtype in dict.fromkeys([*listed, *own_dtypes]):
+        for point, row in points:
+            if dtype == row.dtype or (row.dtype is None and dtype in listed):
+                row = replace(row, dtype=None) if row.dtype else row  # the case has it
+                told_apart = repr(row)
+                for impl in settings.impls or op.impls:
+                    case = make_case(job, impl, dtype, point, row)
+                    problems[case.problem_id].setdefault((case.case_id, told_apart), case)
+    return [
+        [replace(case, position=next(positions)) for case in cases.values()] for cases in problems.values()
+    ]
+
+
+def _points(settings: Settings) -> Iterator[tuple[dict[str, Any], RowSpec]]:
+    """Each row crossed with the grid, under the pinned parameters."""
+    defaults = defaults_of(settings.op)
+    pinned = typed_values("params", settings.params or {}, defaults)
+    axes = {}
+    for name, values in _axes(settings).items():
+        if not values:
+            raise BadKeyError(f"grid.{name}", "is empty, so there is nothing to run. List some values.")
+        typed = [typed_values("grid", {name: value}, defaults)[name] for value in values]
+        if name not in pinned:
+            axes[name] = typed
+    for index, given in enumerate(settings.shapes or [{}]):
+        own, row = split_row(f"shapes.{index}", given, settings.op, defaults)
+        for point in itertools.product(*axes.values()):
+            yield own | dict(zip(axes, point, strict=True)) | pinned, row
