@@ -16,6 +16,7 @@ from runner.config.origins import BadKeyError
 from runner.config.parameters import defaults_of, typed_values
 from runner.config.rows import split_row
 from runner.dtypes import parse_dtype
+from runner.errors import StoreError
 from runner.results.store import read_table
 
 MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
@@ -50,18 +51,20 @@ def plan_cases(jobs: Sequence[Job]) -> list[Case]:
 
 
 def _only_failed(jobs: Sequence[Job], cases: list[Case]) -> list[Case]:
-    folders = {job.number: job.settings.only_failed for job in jobs}
-    failed = {folder: _not_accepted(folder) for folder in set(folders.values()) if folder}
+    first_jobs = {job.settings.only_failed: job for job in reversed(jobs) if job.settings.only_failed}
+    failed = {folder: _not_accepted(job, Path(folder)) for folder, job in first_jobs.items()}
+    wanted = {job.number: failed.get(job.settings.only_failed or "") for job in jobs}
     return [
-        case
-        for case in cases
-        if not (folder := folders[case.job]) or (case.case_id, case.row.name) in failed[folder]
+        case for case in cases if (own := wanted[case.job]) is None or (case.case_id, case.row.name) in own
     ]
 
 
-def _not_accepted(folder: str) -> set[tuple[str, str | None]]:
+def _not_accepted(job: Job, folder: Path) -> set[tuple[str, str | None]]:
     """The id and name of each such row of a stored sweep."""
-    rows = read_table(Path(folder)).select(["case_id", "name", "accepted"]).to_pylist()
+    try:
+        rows = read_table(folder).select(["case_id", "name", "accepted"]).to_pylist()
+    except StoreError as error:
+        raise job.origins.blame(BadKeyError("only_failed", str(error))) from None
     return {(row["case_id"], row["name"]) for row in rows if not row["accepted"]}
 
 

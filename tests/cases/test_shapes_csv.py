@@ -40,7 +40,7 @@ def test_other_types_and_empty_cells(project):
     ("content", "message"),
     [
         ("batch,head_dm\n1,2", ":1: column 'head_dm' .*Did you mean 'head_dim'"),
-        ("batch,dtype\n1,fp16", ":1: .*Set it with `dtypes`"),
+        ("batch,impl\n1,fast", ":1: .*Set it with `impls`"),
         ("batch,Batch\n1,2", ":1: .*twice"),
         ("batch,eps\n1,2\n#N/A,2", ":3: column 'batch': '#N/A' is not a number"),
         ("batch,eps\n10³,2", ":2: .*not a number"),
