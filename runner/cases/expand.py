@@ -16,7 +16,7 @@ from runner.config.origins import BadKeyError
 from runner.config.parameters import defaults_of, typed_values
 from runner.config.rows import split_row
 from runner.dtypes import parse_dtype
-from runner.errors import StoreError
+from runner.errors import StoreError, shown
 from runner.results.store import read_table
 
 MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
@@ -63,8 +63,9 @@ def _not_accepted(job: Job, folder: Path) -> set[tuple[str, str | None]]:
     """The id and name of each such row of a stored sweep."""
     try:
         rows = read_table(folder).select(["case_id", "name", "accepted"]).to_pylist()
-    except StoreError as error:
-        raise job.origins.blame(BadKeyError("only_failed", str(error))) from None
+    except (StoreError, OSError):
+        problem = f"{shown(str(folder))} holds no results that can be read. Name a sweep folder."
+        raise job.origins.blame(BadKeyError("only_failed", problem)) from None
     return {(row["case_id"], row["name"]) for row in rows if not row["accepted"]}
 
 
