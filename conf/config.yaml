@@ -28,6 +28,7 @@ check:                # null: the op's choice, else fp64 and auto
   slack_bytes: null
   trials: null        # sets of inputs, each with its golden
   repeat: null        # checked launches
+  allow: null         # kinds of hazard that are only warnings
 
 peaks:                # null: the device's, where known
   gbps: null
@@ -46,6 +47,10 @@ shard: null
 shards: 1
 
 backend: auto         # auto, ascend, host, cuda
+chip: Ascend910B3     # what the AscendC model imitates on host
+model:
+  auto_sync: true     # as bisheng's --cce-auto-sync
+  saturate: false     # half and bfloat16 results stop at their largest value
 devices: [0]
 seed: 0
 timeout_s: 120

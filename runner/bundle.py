@@ -9,6 +9,7 @@ from pathlib import Path
 from runner.errors import BackendError
 
 _PACKAGE = Path(__file__).resolve().parent
+_CHECKOUT = _PACKAGE.parent
 
 # Raise this, and RUNNER_NATIVE_ABI in native/CMakeLists.txt, when Python needs newer libraries.
 NATIVE_ABI = 2
@@ -16,7 +17,7 @@ NATIVE_ABI = 2
 
 def conf_dir() -> Path:
     installed = _PACKAGE / "conf"
-    return installed if (installed / "config.yaml").is_file() else _PACKAGE.parent / "conf"
+    return installed if (installed / "config.yaml").is_file() else _CHECKOUT / "conf"
 
 
 @cache
@@ -36,3 +37,13 @@ def native_dir() -> Path:
         "The runner's compiled libraries are not installed for this Python. "
         "In the checkout, run `make run` or `pip install .`."
     )
+
+
+def bundled_libraries(backend: str) -> Path:
+    return native_dir() / "kernels" / backend
+
+
+def kernel_sources() -> Path:
+    """Those of the bundled kernels: a checkout's own, or else the installed copy."""
+    checkout = _CHECKOUT / "native/kernels"
+    return checkout if (checkout / "ascendc").is_dir() else bundled_libraries("host") / "source"

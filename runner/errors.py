@@ -25,6 +25,12 @@ class StoreError(RunnerError):
     """Results cannot be written or read."""
 
 
+class BuildError(RunnerError):
+    """A build failed. In a sweep, that costs only the cases that need it."""
+
+    exit_code = 1
+
+
 class CaseError(Exception):
     """Ends one case with an `error` row; the sweep goes on."""
 

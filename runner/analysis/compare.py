@@ -13,7 +13,7 @@ from runner.results.row import RAN_RIGHT
 
 DEFAULT_THRESHOLD = 0.05
 # Where a sweep has several rows of one case, these pair them, in this order.
-_SETTINGS = ("name", "timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
+_SETTINGS = ("name", "model", "timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
 _CONDITIONS = {"backend": "backends", "device": "devices", "ranks": "numbers of ranks"}
 _METHODS = {"timer": "timers", "cache": "cache modes"}
 
@@ -22,7 +22,7 @@ _METHODS = {"timer": "timers", "cache": "cache modes"}
 class Pair:
     a: Record
     b: Record
-    ratio: Ratio | None  # None unless both were timed
+    ratio: Ratio | None  # None unless both were timed, and on the same model or on none
     verdict: Verdict | None
 
 
@@ -35,6 +35,12 @@ class Comparison:
     @property
     def slower(self) -> list[Pair]:
         return [pair for pair in self.pairs if pair.verdict == "slower"]
+
+    @property
+    def across_models(self) -> list[Pair]:
+        """Those that were timed, but whose times mean different things."""
+        timed = [pair for pair in self.pairs if pair.a["time_us"] and pair.b["time_us"]]
+        return [pair for pair in timed if pair.a["model"] != pair.b["model"]]
 
     @property
     def changed(self) -> list[Pair]:
@@ -116,7 +122,7 @@ def _ended_otherwise(pair: Pair) -> bool:
 
 
 def _judge(a: Record, b: Record, threshold: float) -> Pair:
-    ratio = time_ratio(a, b)
+    ratio = time_ratio(a, b) if a["model"] == b["model"] else None
     if ratio is None:
         return Pair(a, b, None, None)
     return Pair(a, b, ratio, "inconclusive" if _moved_off_stream(a, b) else ratio.verdict(threshold))

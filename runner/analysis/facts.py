@@ -18,6 +18,10 @@ ADVICE = {
     "Give the inputs a wider range, or tighten the rule.",
     "nondeterministic": "Outputs differ between launches, though within tolerance. "
     "Unless the kernel sums with atomics, look for a race.",
+    "hazard": "The kernel breaks a rule that `check.allow` names, or one on which Huawei's documents are "
+    "unclear. Try it on an NPU.",
+    "overread": "The kernel reads past the end of a tensor, and does not use what it finds. "
+    "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",
     "off_stream": "The launcher worked outside the stream that it was given, so the wall clock timed it. "
     "Launch on the `stream` argument.",
@@ -77,6 +81,7 @@ def sweep_facts(records: Sequence[Record]) -> list[tuple[str, str]]:
     baselines = ", ".join(map(value_text, distinct(records, "baseline")))
     facts = [
         *(("Backend", line) for line in backend_lines(records)),
+        ("Model", model_line(records)),
         ("Cases", case_label(fixed, list(fixed))),
         *(("Timing", line) for line in method_lines(records)),
         ("Speedup", baselines and f"against {baselines}"),
@@ -95,6 +100,15 @@ def backend_lines(records: Sequence[Record]) -> list[str]:
                 f"{value_text(backend)}{notes.get(str(backend), '')}{' on ' * bool(devices)}{devices}"
             )
     return lines
+
+
+def model_line(records: Sequence[Record]) -> str:
+    rows = [record for record in records if record["model"] is not None]
+    if not rows:
+        return ""
+    impls, chips = (", ".join(map(value_text, distinct(rows, name))) for name in ("impl", "model"))
+    timed = " Its times are the model's, and predict nothing about an NPU." * bool(distinct(rows, "time_us"))
+    return f"{impls} ran on our CPU model of the {chips}.{timed}"
 
 
 def method_lines(records: Sequence[Record]) -> list[str]:

@@ -17,6 +17,7 @@ Record = dict[str, Any]  # column -> value; None where nothing was measured, and
 _SETTINGS = (
     "expect",
     "tag",
+    "model",
     "seed",
     "timer",
     "cache",

@@ -55,6 +55,8 @@ class DeviceInfo:
     lock_name: str  # equal for devices that disturb each other's timings
     runtime_library: Path | None = None
     is_host: bool = False
+    ub_bytes: int | None = None
+    architecture: str | None = None  # a GPU's compute capability, as in sm_90
     peak_gbps: float | None = None
     peak_fp16_tflops: float | None = None
 

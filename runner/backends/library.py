@@ -136,6 +136,10 @@ class SharedLibrary:
 _loaded: dict[Path, SharedLibrary] = {}
 
 
+def is_loaded(name: str) -> bool:
+    return bool(_libc.dlopen(name.encode(), os.RTLD_LAZY | os.RTLD_NOLOAD))
+
+
 def load_library(path: Path, shared: bool = False, eager: bool = False) -> SharedLibrary:
     """`shared` lends the library's symbols to those loaded later. `eager` makes `check_symbols` quick."""
     if path not in _loaded:

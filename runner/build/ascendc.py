@@ -10,7 +10,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,20 +90,29 @@ def write_stubs(sources: Sequence[Path], folder: Path, include: Sequence[Path] =
                 )
 
 
+def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+
+
 def compile_object(
-    compiler: Sequence[str], source: Path, output: Path, flags: Sequence[str], depfile: Path | None = None
+    compiler: Sequence[str],
+    source: Path,
+    output: Path,
+    flags: Sequence[str],
+    depfile: Path | None = None,
+    run: Callable[[Sequence[str]], subprocess.CompletedProcess[str]] = _run,
 ) -> subprocess.CompletedProcess[str]:
     """Compiles one AscendC source. `flags` hold include_flags(); the messages are in `stderr`."""
     expanded = output.with_suffix(".ii")
     listing = ["-MD", "-MF", str(depfile), "-MT", str(output)] if depfile else []
     common = [*compiler, *FLAGS, *flags]
     try:
-        done = _run([*common, *_PRELUDE, *listing, "-E", "-x", "c++", str(source), "-o", str(expanded)])
+        done = run([*common, *_PRELUDE, *listing, "-E", "-x", "c++", str(source), "-o", str(expanded)])
         if done.returncode != 0:
             return done
         expanded.write_bytes(rewrite(expanded.read_bytes().decode("latin-1")).encode("latin-1"))
         # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
-        return _run([*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)])
+        return run([*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)])
     except Refusal as refusal:
         return subprocess.CompletedProcess(
             common, 1, "", str(refusal).encode("latin-1").decode(errors="replace")
@@ -323,10 +332,6 @@ def _texts(sources: Iterable[Path], include: Sequence[Path]) -> Iterator[str]:
 
 def _is_ours(file: str) -> bool:
     return "ascendc/include/" in file
-
-
-def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
 def _main() -> int:

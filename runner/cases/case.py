@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from runner.cases.recipe import Build
 from runner.config.layers import RowCheck
 from runner.config.model import RowSpec, Settings
 from runner.config.origins import BadKeyError, Origins, at_key
@@ -38,6 +39,7 @@ class Case:
     row: RowSpec = _PLAIN_ROW  # what its row of `shapes` says besides parameters
     variant: int = 0
     position: int = 0
+    build: Build | None = field(default=None, compare=False)  # set before a worker sees the case
 
     @property
     def slot(self) -> tuple[str, int]:
@@ -71,6 +73,8 @@ def conditions(settings: Settings) -> str:
     return digest(
         settings.timing,
         settings.check,
+        settings.chip,
+        settings.model,
         settings.peaks,
         settings.accept,
         settings.seed,

@@ -23,7 +23,7 @@ MAX_INTEGER_BITS = 256
 MAX_LENGTH = 10_000
 MAX_STEPS = 200_000
 
-DEVICE_FIELDS = ("name", "count", "cube_cores", "vector_cores", "sync_addr")
+DEVICE_FIELDS = ("name", "count", "cube_cores", "vector_cores", "ub_bytes", "sync_addr")
 _CONSTANTS = {"true": True, "false": False, "null": None, "inf": math.inf, "nan": math.nan}
 _SYNTAX = (
     *(ast.Constant, ast.Name, ast.Load, ast.Store, ast.List, ast.Tuple, ast.Dict, ast.Starred),

@@ -10,7 +10,8 @@ from typing import Any
 from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope, number, truth, whole_number
 from runner.cases.sharing import stated_golden
-from runner.cases.tensors import Entry, Role, Tensor, fill_in, members, resolve_tensor
+from runner.cases.templates import fill_in
+from runner.cases.tensors import Entry, Role, Tensor, members, resolve_tensor
 from runner.check.rules import Rule, validate_rule
 from runner.config.layers import check_value, chosen_rule
 from runner.config.model import TensorSpec

@@ -32,7 +32,8 @@ def _data_settings(job: Job) -> str:
 @lru_cache(maxsize=256)
 def conditions_id(job: Job) -> str:
     """Equal for jobs whose times of one problem may be set side by side."""
-    return digest(maths(job.settings.op), job.settings.seed, job.settings.timing, job.environment)
+    settings = job.settings
+    return digest(maths(settings.op), settings.seed, settings.timing, settings.chip, job.environment)
 
 
 def stated_golden(job: Job, case: Case) -> str:

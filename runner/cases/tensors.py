@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from runner.cases.expressions import MAX_LENGTH, Scope, number, truth, whole_number
+from runner.cases.templates import fill_in
 from runner.config.layers import for_dtype
 from runner.config.model import TensorSpec
 from runner.config.origins import BadKeyError, Origins, at_key
@@ -84,17 +85,6 @@ def members(entries: Mapping[str, Entry]) -> Iterator[Tensor]:
     for entry in entries.values():
         if entry is not None:
             yield from entry if isinstance(entry, list) else [entry]
-
-
-def fill_in(text: str, names: Mapping[str, Any]) -> str:
-    """Replaces {dtype} and {parameter} in a call, a symbol or a path."""
-
-    def value(match: re.Match[str]) -> str:
-        if match[1] not in names:
-            raise ValueError(f"{match[0]} is not a known name. {nearest(match[1], names)}")
-        return str(names[match[1]])
-
-    return re.sub(r"\{([A-Za-z_]\w*)\}", value, text)
 
 
 def resolve_tensor(

@@ -176,9 +176,17 @@ def _print_section(heading: str, columns: Sequence[Column], total: int, console:
 def _print_outcome(comparison: Comparison, threshold: float, console: Console) -> None:
     counts = Counter(pair.verdict for pair in comparison.pairs)
     words = [f"{counts[verdict]:,} {verdict}" for verdict in _VERDICTS if counts[verdict]]
-    words += [f"{counts[None]:,} not timed on both sides"] * bool(counts[None])
+    apart = comparison.across_models
+    words += [f"{counts[None] - len(apart):,} not timed on both sides"] * (counts[None] > len(apart))
+    words += [f"{len(apart):,} with times that cannot be compared"] * bool(apart)
     console.print()
     print_wrapped(console, f"{plural(len(comparison.pairs), 'case')} in common: {', '.join(words)}")
+    if apart:
+        a, b = (
+            f"the model of the {value_text(row['model'])}" if row["model"] else "no model"
+            for row in (apart[0].a, apart[0].b)
+        )
+        print_wrapped(console, f"A ran on {a} and B on {b}, so only their verdicts were compared.", "yellow")
     if counts["inconclusive"]:
         print_wrapped(console, "To narrow the intervals, run both sweeps with more timing.rounds.", "dim")
     forced = " (forced)" * bool(comparison.differences)

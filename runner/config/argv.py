@@ -10,7 +10,7 @@ from pathlib import Path
 from runner.config.origins import expanded
 from runner.errors import ConfigError, nearest
 
-COMMANDS = ("list", "doctor", "new", "show", "report", "compare")
+COMMANDS = ("list", "doctor", "new", "build", "show", "report", "compare")
 _FLAGS = ("-m", "--multirun", "-cd", "--config-dir", "-c", "--cfg", "--resolve", "-h", "--help", "--version")
 
 

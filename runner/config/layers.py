@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from runner.config.model import GOLDEN_TYPES, RULES, CheckSpec, OpSpec, PeaksSpec, Settings
+from runner.config.model import GOLDEN_TYPES, HAZARDS, RULES, CheckSpec, OpSpec, PeaksSpec, Settings
 from runner.config.origins import BadKeyError, Origins, at_key
 from runner.dtypes import DTYPES, parse_dtype
 from runner.errors import nearest, shown
@@ -28,6 +28,15 @@ def for_dtype(value: Any, dtype: str) -> Any:
     if not isinstance(value, Mapping):
         return value
     return {_dtype_name(name): item for name, item in value.items()}.get(dtype)
+
+
+def for_backend(value: Any, backend: str) -> list[str]:
+    """The texts in a value that is one, a list, or a mapping of those by backend."""
+    return listed(value.get(backend) if isinstance(value, Mapping) else value)
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _layers(settings: Settings, output: str | None) -> dict[str, CheckSpec]:
@@ -119,7 +128,7 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
     for field in fields(layer):
         where = f"{key}.{field.name}"
         for value in _entries(where, getattr(layer, field.name)):
-            if field.name in ("golden", "slack_bytes", *_MOST) and key.startswith("op.outputs"):
+            if field.name in ("golden", "slack_bytes", "allow", *_MOST) and key.startswith("op.outputs"):
                 raise BadKeyError(where, "holds for a whole case. Move it to the op's `check`.")
             valid = {"golden": goldens, "rule": RULES}.get(field.name)
             if valid is not None and value not in valid:
@@ -130,6 +139,9 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
                 _check_amount(where, value)
             if (most := _MOST.get(field.name)) and (type(value) is not int or not 1 <= value <= most):
                 raise BadKeyError(where, f"{shown(value)} is not valid. Give a whole number, 1 to {most:,}.")
+            for kind in listed(value) if field.name == "allow" else ():
+                if kind not in HAZARDS:
+                    raise BadKeyError(where, f"{kind!r} is not a kind of hazard. {nearest(kind, HAZARDS)}")
     for name in _TOLERANCES:
         if _entries(key, getattr(layer, name)) and not _uses(layer, name):
             problem = f"has no effect with the rule {layer.rule}. Use allclose, or remove one of the two."

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from annotated_types import Interval
 
+from runner.backends.acl.chips import DEFAULT_CHIP
 from runner.results.row import ACCEPTED_BY_DEFAULT, Status
 
 
@@ -41,6 +42,10 @@ CountFromZero = Annotated[int, Interval(ge=0, le=_MAX_COUNT), _NO_TRUTH_VALUE]
 Seconds = Annotated[float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE]
 Expression = Any  # a literal, the text of an expression, or a list or mapping of those
 RULES = ("auto", "exact", "allclose", "catlass", "cann", "cann_legacy", "none")
+HAZARDS = (
+    *("pipe_order", "core_race", "alignment", "ub_capacity", "local_bounds", "global_bounds"),
+    *("uninitialised", "queue", "flag", "deadlock", "argument"),
+)
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")
 
 
@@ -74,6 +79,7 @@ class CheckSpec(Section):
     slack_bytes: Any = None
     trials: Any = None
     repeat: Any = None
+    allow: Any = None  # one kind of hazard, or a list
 
 
 @dataclass(frozen=True)
@@ -115,8 +121,15 @@ class ImplSpec(Section):
     let: dict[str, Expression] = field(default_factory=dict)
     requires: Many[Expression] = ()
     library: Any = None  # a path, or a mapping of paths by backend
-    header: Many[str] = ()
+    source: Any = None  # a path or a list, or a mapping of those by backend
+    kernel: str | None = None
+    blocks: Expression = None
+    threads: Expression = None
+    defines: dict[str, Expression] = field(default_factory=dict)
     include: Many[str] = ()
+    flags: Any = None  # a word or a list, or a mapping of those by backend
+    build: Any = None  # a command, or a mapping of commands by backend
+    header: Many[str] = ()
     types: str | None = None
     setup: str | None = None
     tensors: dict[str, TensorSpec] = field(default_factory=dict)
@@ -182,6 +195,12 @@ class RowSpec(Section):
 
 
 @dataclass(frozen=True)
+class ModelSpec(Section):
+    auto_sync: bool = True
+    saturate: bool = False
+
+
+@dataclass(frozen=True)
 class Settings(Section):
     """One job's whole config."""
 
@@ -208,6 +227,8 @@ class Settings(Section):
     shard: Whole | None = None
     shards: Count = 1
     backend: Literal["auto", "ascend", "host", "cuda"] = "auto"
+    chip: str = DEFAULT_CHIP
+    model: ModelSpec = ModelSpec()
     devices: Many[Whole] | Literal["all"] = (0,)
     seed: Annotated[int, Interval(ge=-(2**63), le=2**63 - 1), _NO_TRUTH_VALUE] = 0
     timeout_s: Seconds = 120
@@ -217,7 +238,9 @@ class Settings(Section):
 
 
 def impl_steps(impl: ImplSpec) -> dict[str, StepSpec]:
-    """The timed steps, by their key below the impl ('' for a lone `call`)."""
+    """The timed steps, by their key below the impl ('' for a lone `call` or `kernel`)."""
+    if impl.kernel is not None:
+        return {"": StepSpec(impl.kernel, impl.args)}
     if impl.call is not None:
         return {"": StepSpec(impl.call, impl.args, impl.symbol)}
     return {f".steps.{index}": step for index, step in enumerate(impl.steps)}

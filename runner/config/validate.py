@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from runner.backends.acl.chips import model_chip
 from runner.cases.sources.csv_file import read_shapes
 from runner.config.layers import check_layer, check_peaks, check_typed_tolerance, settle_rule
 from runner.config.model import Settings
@@ -98,6 +99,8 @@ def _check_choices(settings: Settings) -> None:
         raise BadKeyError("baseline", f"'{settings.baseline}' is not among the impls that run. {hint}")
     check_layer("check", settings.check, op)
     check_peaks(settings.peaks)
+    with at_key("chip"):
+        model_chip(settings.chip)
 
 
 def _check_limits(settings: Settings) -> None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import keyword
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import fields
 
 from runner.cases.expressions import unbalanced
 from runner.config.layers import check_layer
-from runner.config.model import ImplSpec, OpSpec, StepSpec, TensorSpec, impl_steps, prepare_steps
+from runner.config.model import ImplSpec, OpSpec, TensorSpec, impl_steps, prepare_steps
 from runner.config.origins import BadKeyError
 from runner.config.parameters import TRUTH_WORDS, typed_values
+from runner.config.validate_code import check_code
 from runner.errors import nearest
 
 _RESERVED = ("dtype", "stream", "backend", "device")
-_BACKENDS = ("ascend", "host", "cuda")
 _INIT_KEYS = {"uniform": ("range", "contains"), "normal": ("mean", "std", "contains"), "constant": ("value",)}
 _DATA_KEYS = ("init", "range", "mean", "std", "value", "contains")
 
@@ -83,8 +83,8 @@ def _check_init(key: str, tensor: TensorSpec, given: set[str]) -> None:
 
 
 def _check_impl(key: str, impl: ImplSpec, op: OpSpec, taken: dict[str, str]) -> None:
-    if (impl.call is None) == (not impl.steps):
-        raise BadKeyError(key, "needs either `call` or `steps`. Give exactly one.")
+    if (impl.call is not None) + bool(impl.steps) + (impl.kernel is not None) != 1:
+        raise BadKeyError(key, "needs either `call` or `steps`, or a `kernel`. Give exactly one.")
     if impl.steps and (impl.args is not None or impl.symbol is not None):
         raise BadKeyError(f"{key}.steps", "each step has its own `args` and `symbol`. Move them there.")
     restated = impl.tensors.keys() & (op.inputs.keys() | op.outputs.keys())
@@ -95,19 +95,8 @@ def _check_impl(key: str, impl: ImplSpec, op: OpSpec, taken: dict[str, str]) -> 
     for name, tensor in impl.tensors.items():
         if name not in restated:
             _check_tensor(f"{key}.tensors.{name}", tensor, "tensors", op)
-    _check_library(key, impl)
-    for suffix, step in (impl_steps(impl) | prepare_steps(impl)).items():
-        _check_library(key + suffix, step)
+    check_code(key, impl)
     _check_args(key, impl)
-
-
-def _check_library(key: str, impl: ImplSpec | StepSpec) -> None:
-    libraries = impl.library if isinstance(impl.library, Mapping) else {"host": impl.library}
-    for backend, library in libraries.items():
-        if backend not in _BACKENDS:
-            raise BadKeyError(f"{key}.library.{backend}", f"is not a backend. {nearest(backend, _BACKENDS)}")
-        if not isinstance(library, str | None):
-            raise BadKeyError(f"{key}.library", f"{library!r} is not a path. Give one, or one per backend.")
 
 
 def _check_args(key: str, impl: ImplSpec) -> None:

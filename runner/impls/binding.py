@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import ChainMap
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from runner.cases.expressions import NotYetKnownError, Scope
+from runner.cases.expressions import NotYetKnownError, Scope, whole_number
 from runner.cases.tensors import Tensor
-from runner.config.origins import BadKeyError
+from runner.config.origins import BadKeyError, at_key
 from runner.errors import nearest
 from runner.impls.headers.declarations import Declarations
 from runner.impls.headers.prototype import STREAM_TYPES, Parameter, Prototype
@@ -29,6 +30,7 @@ class Callee:
     pointer_type: Any  # of the function, or of its phase 1
     declarations: Declarations
     args: tuple[Any, ...] | None
+    grid: tuple[Any, Any] | None = None  # a bare kernel's `blocks` and `threads`
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,13 @@ def bind(callee: Callee, scope: Scope, address: Callable[[Tensor], int]) -> Argu
 
     converter = Converter(callee.declarations, noting_address)
     with_constants = Scope(ChainMap(scope.names, callee.declarations.constants), scope.complete)  # type: ignore[arg-type]
-    values = []
+    values: list[Any] = []
+    if callee.grid is not None:
+        for name, expression in zip(("blocks", "threads"), callee.grid, strict=True):
+            with at_key(f"{callee.key}.{name}"), suppress(NotYetKnownError):
+                count = whole_number(with_constants.evaluate(expression), minimum=1)
+                values.append(converter.argument(count, Parameter("uint32_t")))
+        values.append(converter.argument(scope["stream"], Parameter("void*", "stream")))
     for index, parameter in enumerate(parameters):
         try:
             given = (

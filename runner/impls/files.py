@@ -11,7 +11,8 @@ from typing import Any
 from runner.backends.interface import Install
 from runner.bundle import native_dir
 from runner.cases.case import Job
-from runner.cases.tensors import fill_in
+from runner.cases.libraries import describe_missing, find_library, first_file, library_folders, library_name
+from runner.cases.templates import fill_in
 from runner.config.origins import at_key
 from runner.errors import CaseError, SkippedError
 from runner.impls.headers.includes import INCLUDE
@@ -25,6 +26,7 @@ class ImplFiles:
 
     def __init__(self, job: Job, impl: str, names: Mapping[str, Any], install: Install) -> None:
         self._job = job
+        self._impl = impl
         self._key = f"op.impls.{impl}"
         self._spec = job.settings.op.impls[impl]
         self._names = names
@@ -57,19 +59,12 @@ class ImplFiles:
     def library(self, key: str, library: str | Mapping[str, str | None]) -> Path:
         """`key` is that of the impl or the step that names it."""
         backend = self._install.backend
-        chosen = library.get(backend) if isinstance(library, Mapping) else library
-        if chosen is None:
+        name = library_name(key, library, self._names, backend)
+        if name is None:
             raise SkippedError("library", f"{key}.library has no entry for backend {backend}.")
-        with at_key(f"{key}.library"):
-            name = os.path.expanduser(fill_in(chosen, self._names))  # noqa: PTH111 - keeps a leading ./
-        folders = list(self._job.origins.folders)
-        if "/" not in name:
-            loader = [Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each]
-            folders = [*self._library_folders(), *loader, native_dir() / "kernels" / backend, *folders]
-        path = _first_file(folders, name)
-        if path is None:
-            raise CaseError("library", self._describe_missing(key, name, folders))
-        return path.absolute()
+        if path := find_library(self._job, name, backend):
+            return path
+        raise CaseError("library", describe_missing(self._job, self._impl, key, name, backend))
 
     def _folder(self, name: str) -> Path:
         bases = self._job.origins.folders
@@ -81,24 +76,7 @@ class ImplFiles:
         try:
             return self._job.origins.find(name)
         except ValueError:
-            folders = [*self.include_folders(), *self._library_folders(), *self._install.includes]
-            if found := _first_file([*folders, native_dir() / "kernels/include"], name):
+            folders = [*self.include_folders(), *library_folders(self._job), *self._install.includes]
+            if found := first_file([*folders, native_dir() / "kernels/include"], name):
                 return found
             raise
-
-    def _library_folders(self) -> list[Path]:
-        given = [Path(each).expanduser() for each in self._job.settings.library_path]
-        return list(dict.fromkeys(base / each for each in given for base in self._job.origins.folders))
-
-    def _describe_missing(self, key: str, name: str, folders: list[Path]) -> str:
-        places = "" if Path(name).is_absolute() else f" in {', '.join(map(str, dict.fromkeys(folders)))}"
-        pointing = f"{key}.library=FILE" if "/" in name else "'library_path=[FOLDER]'"
-        advice = f"Build it for backend {self._install.backend} and point at it with {pointing}"
-        impls = self._job.settings.op.impls
-        others = [impl for impl, spec in impls.items() if spec.library is None and spec is not self._spec]
-        alternative = f", or choose 'impls=[{others[0]}]'" if others else ""
-        return f"{name} was not found{places}. {advice}{alternative}."
-
-
-def _first_file(folders: list[Path], name: str) -> Path | None:
-    return next((folder / name for folder in folders if (folder / name).is_file()), None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,17 @@ from typing import Any
 from runner.backends.acl.aclnn import PHASE_ONE
 from runner.backends.interface import Install, Runtime
 from runner.backends.library import SharedLibrary, Symbol, load_library
+from runner.bundle import kernel_sources
 from runner.cases.case import Job
 from runner.cases.expressions import Scope
-from runner.cases.tensors import fill_in
+from runner.cases.recipe import LAUNCHER, Build, Recipe
+from runner.cases.templates import fill_in, kernel_text
+from runner.config.layers import for_backend
 from runner.config.model import StepSpec, impl_steps, prepare_steps
 from runner.config.origins import BadKeyError, at_key
-from runner.errors import CaseError, UnsupportedError, nearest
+from runner.errors import CaseError, SkippedError, UnsupportedError, nearest
 from runner.files import file_sha256
+from runner.impls.bare_kernel import find_kernel
 from runner.impls.binding import Callee, bind
 from runner.impls.files import ImplFiles
 from runner.impls.headers.declarations import Declarations, declarations_of
@@ -31,6 +36,7 @@ from runner.impls.signature import function_type, launcher_type
 from runner.impls.symbols import find_launcher, reconcile
 
 _RUNTIME_PREFIXES = ("aclrt", "aclmdl", "Hccl")
+_THREADS = 256  # of a CUDA block
 
 
 @cache
@@ -58,9 +64,10 @@ class Step:
         self.two_phase = name.startswith("aclnn") and not pasted_other
         self.name = name.removesuffix(PHASE_ONE) if self.two_phase else name
         self._built_in = self.two_phase or (name.startswith(_RUNTIME_PREFIXES) and "launch_" not in name)
-        if spec.library is None and program.spec.library is None and not self._built_in:
+        if not (spec.library or program.spec.library or program.spec.source or self._built_in):
             raise BadKeyError(
-                f"{program.key}.library", f"is missing. Name the shared library that has {name}."
+                f"{program.key}.library",
+                f"is missing. Name the shared library that has {name}, or its `source`.",
             )
         self._symbols: tuple[Symbol, ...] | None = None
 
@@ -141,19 +148,62 @@ class Step:
         return find_launcher(library, self._symbol or self.name, callee.prototype, callee.declarations)
 
 
+class KernelStep(Step):
+    """The launch of a bare kernel."""
+
+    def __init__(self, program: Program, key: str, spec: StepSpec, names: Mapping[str, Any]) -> None:
+        super().__init__(program, key, replace(spec, call=LAUNCHER), names)
+        self.name = fill_in(spec.call, names, kernel_text).strip()
+
+    @cached_property
+    def callee(self) -> Callee:
+        program = self._program
+        assert program.recipe is not None
+        with at_key(f"{self._key}.kernel"):
+            kernel = find_kernel(program.recipe)
+            pointer_type = launcher_type(kernel.declarations, kernel.launcher)
+        grid = (program.spec.blocks, _THREADS if program.spec.threads is None else program.spec.threads)
+        parameters = kernel.parameters
+        return Callee(
+            self._key, kernel.prototype, parameters, pointer_type, kernel.declarations, self._args, grid
+        )
+
+    def _link_function(self, runtime: Runtime) -> Symbol:
+        library = self._library()
+        symbol = library and library.find(LAUNCHER)
+        if not symbol:
+            raise CaseError("build", f"The launcher of {self.name} is not exported. Check `flags`.")
+        return symbol
+
+
 class Program:
     """The Impl made of C calls: launchers, the runtime's functions and aclnn ops."""
 
-    def __init__(self, job: Job, impl: str, names: Mapping[str, Any], install: Install) -> None:
+    def __init__(
+        self, job: Job, impl: str, names: Mapping[str, Any], install: Install, build: Build | None = None
+    ) -> None:
         self.files = ImplFiles(job, impl, names, install)
         self.key = f"op.impls.{impl}"
         self.spec = job.settings.op.impls[impl]
         self.install = install
-        self.steps = [Step(self, self.key + key, step, names) for key, step in impl_steps(self.spec).items()]
+        self._build = self._usable(build)
+        self.recipe: Recipe | None = self._build.recipe
+        kind = Step if self.spec.kernel is None else KernelStep
+        self.steps = [kind(self, self.key + key, step, names) for key, step in impl_steps(self.spec).items()]
         self.prepare = [
             Step(self, self.key + key, step, names) for key, step in prepare_steps(self.spec).items()
         ]
         self.all_steps = (*self.prepare, *self.steps)
+
+    def _usable(self, build: Build | None) -> Build:
+        backend = self.install.backend
+        if build is not None and build.error:
+            raise CaseError("build", build.error)
+        if build is None and for_backend(self.spec.source, backend):
+            raise CaseError("build", f"{self.key}.source was not built: its settings are not known.")
+        if build is None and self.spec.source and not self.spec.library:
+            raise SkippedError("build", f"{self.key}.source has no entry for backend {backend}.")
+        return build or Build()
 
     def fingerprint(self, scope: Scope, runtime: Runtime | None) -> list[str]:
         for step in self.all_steps:
@@ -183,12 +233,21 @@ class Program:
 
     @cached_property
     def declarations(self) -> Declarations:
-        files = self.files
-        return declarations_of(read_sources(files.headers(), files.types(), files.include_folders()))
+        files, recipe = self.files, self.recipe
+        # The bundled ops name their prototypes, which spares them the parser.
+        is_declared = self.spec.header or "(" in (self.spec.call or "")
+        if recipe is None or (is_declared and recipe.sources[0].is_relative_to(kernel_sources().resolve())):
+            return declarations_of(read_sources(files.headers(), files.types(), files.include_folders()))
+        texts = [*files.headers(), *recipe.compiled]
+        is_ours = self._build.library is not None  # else another build may have had other defines
+        sources = read_sources(texts, files.types(), recipe.header_folders, recipe.macros, is_ours)
+        return declarations_of(sources)
 
     @cached_property
     def library_path(self) -> Path | None:
-        return None if self.spec.library is None else self.files.library(self.key, self.spec.library)
+        if self._build.library or self.spec.library is None:
+            return self._build.library
+        return self.files.library(self.key, self.spec.library)
 
 
 class HostFunctions:

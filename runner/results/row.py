@@ -121,7 +121,19 @@ class Origin:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row(Origin, Timing, Accuracy, Verdict, CaseColumns):
+class ModelColumns:
+    """None unless the case ran on the AscendC model. The counts are of its first launch."""
+
+    model: str | None = None  # the chip that it imitated
+    hazard: str | None = None
+    gm_read_bytes: int | None = None
+    gm_write_bytes: int | None = None
+    ub_peak_bytes: int | None = None
+    block_imbalance: float | None = None  # the busiest block's bytes over the mean
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(ModelColumns, Origin, Timing, Accuracy, Verdict, CaseColumns):
     """The columns of the last base come first."""
 
     @property

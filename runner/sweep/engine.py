@@ -10,6 +10,7 @@ from pathlib import Path
 
 from runner.backends.discovery import discover
 from runner.backends.interface import DeviceInfo
+from runner.build.builder import Builder
 from runner.cases.case import Case, Job
 from runner.config.model import Settings
 from runner.errors import ConfigError
@@ -35,6 +36,7 @@ class Engine:
         self._observer = observer
         self._pools: dict[tuple[object, ...], DevicePool] = {}
         self._inspected: dict[Slot, InspectedCase] = {}
+        self._builders: dict[tuple[object, ...], Builder] = {}
         self._loaded = LoadedVersions()
         self._pins = PinnedBuilds()
         self._failed_fast = False
@@ -51,7 +53,8 @@ class Engine:
             case for case in cases if (known := self._inspected.get(case.slot)) is None or known.case != case
         ]
         for job, own in self._by_job(new):
-            inspected = run_task(inspect(self._pool(job).working()[0], job, own))
+            workers = self._pool(job).working()[0]
+            inspected = run_task(inspect(workers, self._builder(workers), job, own))
             self._inspected.update((each.case.slot, each) for each in inspected)
 
     def inspect_without_devices(self, cases: Sequence[Case]) -> None:
@@ -61,9 +64,15 @@ class Engine:
         )
         try:
             for job, own in self._by_job(cases):
-                run_task(inspect(workers, job, own))
+                run_task(inspect(workers, self._builder(workers), job, own))
         finally:
             workers.close(gently=False)
+
+    def _builder(self, workers: DeviceWorkers) -> Builder:
+        key = (workers.install, workers.info and workers.info.name)
+        if key not in self._builders:
+            self._builders[key] = Builder(workers.install, workers.info, self._observer)
+        return self._builders[key]
 
     def _by_job(self, cases: Sequence[Case]) -> list[tuple[Job, list[Case]]]:
         return [
@@ -143,6 +152,8 @@ class Engine:
         )
         journal.append(row)
         on_row(row)
+        if printed := attempt.outcomes[0].printed:
+            self._observer.printed(attempt.case, printed)
         self._observer.finished(attempt.case, row)
         self._failed_fast |= inspected.job.settings.fail_fast and not row.accepted
         return not self._failed_fast
@@ -150,6 +161,8 @@ class Engine:
     def close(self, gently: bool) -> None:
         while self._pools:
             self._pools.popitem()[1].close(gently)
+        while self._builders:
+            self._builders.popitem()[1].close()
         self._pins.close()
 
 

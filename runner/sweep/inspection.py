@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
+from runner.build.builder import Builder
 from runner.cases.case import Case, Job, blame_case, digest, with_row_check
 from runner.cases.sharing import golden_case
 from runner.config.layers import check_value
@@ -48,10 +49,13 @@ class InspectedCase:
         return self.key, golden_key(self.job), *([self.golden.key] if self.golden else [])
 
 
-def inspect(workers: DeviceWorkers, job: Job, cases: Sequence[Case]) -> Task[list[InspectedCase]]:
-    """Raises ConfigError."""
+def inspect(
+    workers: DeviceWorkers, builder: Builder, job: Job, cases: Sequence[Case]
+) -> Task[list[InspectedCase]]:
+    """Builds them first. Raises ConfigError."""
     goldens = {_inspected_as(case): golden for case in cases if (golden := golden_case(job, case))}
     every = {_inspected_as(case): case for case in (*goldens.values(), *cases)}
+    every = dict(zip(every, builder.attach(job, list(every.values())), strict=True))
     keys = {name: impl_key(job, case, workers.info) for name, case in every.items()}
     by_key = defaultdict(list)
     for name, case in every.items():
@@ -69,7 +73,7 @@ def inspect(workers: DeviceWorkers, job: Job, cases: Sequence[Case]) -> Task[lis
         files = [own.files_hash, *(versions[use] for use in own.golden_functions), golden and golden.hash]
         return InspectedCase(
             job,
-            case,
+            replace(case, build=build) if (build := every[name].build) else case,
             shared(keys[name]),
             shared(own.impl_functions),
             shared(own.golden_functions),

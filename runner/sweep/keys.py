@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from runner.backends.interface import DeviceInfo
 from runner.cases.case import Case, Job, digest
+from runner.cases.templates import names_in
 from runner.config.origins import BadKeyError
 from runner.errors import CaseError
 
@@ -29,7 +29,8 @@ def golden_key(job: Job) -> WorkerKey:
 
 def impl_key(job: Job, case: Case, device: DeviceInfo | None) -> WorkerKey:
     code, names = _impl_code(job, case.impl)
-    return WorkerKey(False, f"{code}{_values(job, case, names, device)}")
+    built = case.build and case.build.library
+    return WorkerKey(False, f"{code}{built or ''}{_values(job, case, names, device)}")
 
 
 @lru_cache(maxsize=256)
@@ -38,12 +39,12 @@ def _impl_code(job: Job, impl: str) -> tuple[str, list[str]]:
     settings, spec = job.settings, job.settings.op.impls[impl]
     libraries = [spec.library, *(step.library for step in (*spec.prepare, *spec.steps))]
     functions = [spec.setup, *(tensor.init for tensor in spec.tensors.values())]
-    if not any([*libraries, *functions]):  # only the backend's own operators
+    if not any([*libraries, spec.source, *functions]):  # only the backend's own operators
         return "", []
     code = digest(
         settings.op.name, impl, replace(spec, params={}), job.origins.folders, settings.library_path
     )
-    return code, re.findall(r"\{(\w+)\}", repr(libraries))
+    return code, [name for name in names_in(libraries) if name != "ctype"]
 
 
 def _values(job: Job, case: Case, names: list[str], device: DeviceInfo | None) -> list[object]:

@@ -20,6 +20,9 @@ class Observer:
     def output(self, text: str) -> None:
         """What a worker printed."""
 
+    def printed(self, case: Case, text: str) -> None:
+        """What a kernel printed in its first launch on the model."""
+
     def begin(self, total: int) -> None:
         """This many more cases are about to run."""
 
@@ -62,6 +65,10 @@ class SweepLog(Observer):
     def output(self, text: str) -> None:
         self._write("worker output:\n" + text.rstrip("\n"))
         self._observer.output(text)
+
+    def printed(self, case: Case, text: str) -> None:
+        self._write(f"{case.describe()} printed:\n" + text.rstrip("\n"))
+        self._observer.printed(case, text)
 
     def begin(self, total: int) -> None:
         self.began = True

@@ -80,6 +80,7 @@ def build_row(
         warnings=tuple(dict.fromkeys(each.name for each in warnings)),
         repro=_repro(folder, job, case),
         **vars(worst.accuracy),
+        **vars(last.model),
         **timing,
         bytes=last.workload.bytes,
         flops=last.workload.flops,

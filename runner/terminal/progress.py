@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _REDRAW_S = 0.1
+_MOST_PRINTED = 200  # lines of a case
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160)], "?") | {ord("\n"): "\n"}
 
 
@@ -68,6 +69,12 @@ class Progress(Observer):
             self.console.print(text, soft_wrap=True)
         elif not self._quiet:
             self._screen.write(text + "\n")
+
+    def printed(self, case: Case, text: str) -> None:
+        lines = text.expandtabs().splitlines()
+        more = len(lines) - _MOST_PRINTED
+        rest = [f"... and {more:,} more lines, in sweep.log"] * (more > 0)
+        self.note("\n  ".join([f"{case.describe()} printed:", *lines[:_MOST_PRINTED], *rest]))
 
     def begin(self, total: int) -> None:
         self._total += total

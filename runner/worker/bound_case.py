@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Protocol
 
+from runner.backends.acl.model import Extent
 from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
 from runner.cases.tensors import TensorId
@@ -35,6 +36,9 @@ class Launchable(Protocol):
 
     def bind(self, data: Arrays) -> None:
         """Allocates the buffers, and fills those that start with data."""
+
+    def extents(self) -> list[Extent]:
+        """The bytes of each buffer that a launch may touch."""
 
     def prepare(self) -> Violation | None: ...
 
@@ -90,6 +94,9 @@ class BoundCase:
         self._buffers = buffers
         self._preparation = resolved.impl.bind_preparation(scope, placement)
         self._launcher = resolved.impl.bind(scope, placement)
+
+    def extents(self) -> list[Extent]:
+        return self._buffers.extents(self._resolved.problem.slack_bytes)
 
     def prepare(self) -> Violation | None:
         if self._preparation is None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runner.backends.acl.model import Extent
 from runner.backends.interface import Device
 from runner.cases.tensors import Tensor
 from runner.check.guards import GuardedBuffer
@@ -86,6 +87,9 @@ class CaseBuffers:
 
     def address(self, tensor: Tensor) -> int:
         return self._buffers[tensor.owner.name].address + tensor.dtype.nbytes(tensor.offset)
+
+    def extents(self, slack_bytes: int) -> list[Extent]:
+        return [(name, each.address, each.size + slack_bytes) for name, each in self._buffers.items()]
 
     def workspace(self, name: str, size: int) -> int:
         buffer = GuardedBuffer(self._device, name, size)

@@ -15,6 +15,7 @@ from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy, Status
 from runner.worker.bound_case import Launchable, Written
 from runner.worker.buffers import Violation
+from runner.worker.hazards import HazardWatch
 from runner.worker.inputs import Arrays
 from runner.worker.judging import Comparison
 from runner.worker.outcome import Outcome
@@ -30,8 +31,14 @@ class Checker:
     """The first launch starts from one poison and the last from the other, so both must write everything."""
 
     def __init__(
-        self, bound: Launchable, problem: Problem, masks: Arrays, compare: Callable[[Arrays], Comparison]
+        self,
+        bound: Launchable,
+        watch: HazardWatch,
+        problem: Problem,
+        masks: Arrays,
+        compare: Callable[[Arrays], Comparison],
     ) -> None:
+        self._watch = watch
         self._bound = bound
         self._masks = masks
         self._compare = compare
@@ -40,16 +47,21 @@ class Checker:
         self.written = Written({}, {}, frozenset())  # by the judged launch
 
     def first(self) -> Outcome:
-        if violation := self._bound.prepare():
+        if violation := self._watch.prepare(self._bound):
             return _failure(violation, Accuracy())
-        return self._verdict(self._bound.launch_checked(POISONS[0]), *POISONS)
+        return self._verdict(self._launch(POISONS[0]), *POISONS)
 
     def after_timing(self, earlier: Outcome) -> Outcome:
         """Judges what the timed launches left. What they did to an input stays for `last` to find."""
-        return self._confirm(earlier, self._bound.find_overrun(), POISONS, "a timed one")
+        return self._confirm(
+            earlier, self._watch.after_timing() or self._bound.find_overrun(), POISONS, "a timed one"
+        )
 
     def last(self, earlier: Outcome) -> Outcome:
-        return self._confirm(earlier, self._bound.launch_checked(POISONS[1]), POISONS[::-1], "a later one")
+        return self._confirm(earlier, self._launch(POISONS[1]), POISONS[::-1], "a later one")
+
+    def _launch(self, poison: int) -> Violation | None:
+        return self._watch.launch_checked(self._bound, poison)
 
     def _confirm(
         self, earlier: Outcome, violation: Violation | None, poisons: Sequence[int], which: str
@@ -90,7 +102,7 @@ class Checker:
         self._follows_poison = False
         if not suspects:
             return None
-        if violation := self._bound.launch_checked(other_poison):
+        if violation := self._launch(other_poison):
             return violation
         again = self._bound.read().outputs
         for key, got in suspects.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from runner.results.case_warning import CaseWarning
-from runner.results.row import Accuracy, Status
+from runner.results.row import Accuracy, ModelColumns, Status
 from runner.timing.statistics import Measurement
 
 
@@ -31,6 +31,8 @@ class Outcome:
     warnings: tuple[CaseWarning, ...] = ()
     accuracy: Accuracy = field(default_factory=Accuracy)
     workload: Workload = Workload()
+    model: ModelColumns = field(default_factory=ModelColumns)
+    printed: str = ""  # by the kernel, in its first launch on the model
     measurement: Measurement | None = None
     faulted: bool = False  # the worker's process or device can no longer be trusted
     provisional: bool = False  # says nothing of the case itself, so `resume` runs it again

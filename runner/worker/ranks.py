@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from runner.backends.acl.model import Extent
 from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
 from runner.errors import CaseError, SkippedError
@@ -92,6 +93,9 @@ class BoundCollective:
 
     def bind(self, data: Arrays) -> None:
         self._each(lambda case: case.bind(data))
+
+    def extents(self) -> list[Extent]:
+        return [extent for case in self._cases for extent in case.extents()]
 
     def prepare(self) -> Violation | None:
         return self._first_violation(BoundCase.prepare)

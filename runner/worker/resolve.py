@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+from runner.backends.acl.chips import ModelChip, model_chip
+from runner.backends.acl.model import links_model
 from runner.backends.interface import Device, Install
+from runner.backends.library import load_library
 from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope
+from runner.cases.libraries import find_library, library_name
 from runner.cases.machine import machine_scope
 from runner.cases.problem import Problem, impl_scope, resolve_problem
 from runner.cases.sharing import COMPUTED_GOLDENS, golden_type
+from runner.cases.templates import names_in
 from runner.cases.tensors import Entry, Tensor, members, resolve_tensor, restate
 from runner.config.origins import BadKeyError
 from runner.errors import CaseError
@@ -52,19 +58,18 @@ class CaseResolver:
         self._functions = functions
         self._impls: dict[tuple[Any, ...], Impl] = {}
         self._templated: dict[tuple[Job, str], list[str]] = {}
-        self._machine = (
-            machine_scope(device.info, lambda: Address(device.sync_address()))
-            if device
-            else machine_scope(None)
-        )
+        self._device = device
+        self._sync_address = cache(lambda: Address(device.sync_address() if device else 0))
 
     def resolve(self, job: Job, case: Case, judged: bool = True, draw: int = 0) -> ResolvedCase:
         """Raises BadKeyError for a wrong config, and CaseError for what only this case suffers."""
-        problem = resolve_problem(job, case, self._machine)
+        info = self._device.info if self._device else None
+        machine = machine_scope(info, self._sync_address, lambda: self._model_chip(job, case))
+        problem = resolve_problem(job, case, machine)
         kind = golden_type(job, case) if judged else "none"
         golden = [_golden_use(job, problem)] if kind in COMPUTED_GOLDENS else []
-        scope, preconditions = impl_scope(job, case, problem, self._machine)
-        impl = self._impl(job, case.impl, scope.names)
+        scope, preconditions = impl_scope(job, case, problem, machine)
+        impl = self._impl(job, case, scope.names)
         functions: dict[FunctionUse, Function] = {}
         if setup := _setup_use(job, case, scope):
             functions[setup] = self._functions.load(setup, job.origins)
@@ -82,17 +87,33 @@ class CaseResolver:
             with_row_check(job, case), case, problem, impl, scope, tensors, kind, shared, functions, draw
         )
 
-    def _impl(self, job: Job, name: str, names: Mapping[str, Any]) -> Impl:
-        """Cases share one unless a {name} in the impl's text tells them apart."""
+    def _model_chip(self, job: Job, case: Case) -> ModelChip | None:
+        """The chip that the impl sees, if it is AscendC on the model."""
+        backend, on_model = self._install.backend, False
+        if case.build is not None and (case.build.library or case.build.error):
+            on_model = self._install.is_host and case.build.is_ascendc
+        elif self._install.is_host:
+            with suppress(BadKeyError, CaseError):  # a `let` names the library, or it does not load
+                library = job.settings.op.impls[case.impl].library
+                name = library_name(
+                    f"op.impls.{case.impl}", library, {"dtype": case.dtype, **case.params}, backend
+                )
+                path = find_library(job, name, backend) if name else None
+                on_model = path is not None and links_model(load_library(path))
+        return model_chip(job.settings.chip) if on_model else None
+
+    def _impl(self, job: Job, case: Case, names: Mapping[str, Any]) -> Impl:
+        """Cases share one unless their builds or a {name} in the impl's text tell them apart."""
+        name = case.impl
         if (job, name) not in self._templated:
-            self._templated[job, name] = re.findall(r"\{(\w+)\}", repr(job.settings.op.impls[name]))
-        key = (job, name, *(str(names.get(each)) for each in self._templated[job, name]))
+            self._templated[job, name] = names_in(job.settings.op.impls[name])
+        key = (job, name, case.build, *(str(names.get(each)) for each in self._templated[job, name]))
         if key not in self._impls:
-            self._impls[key] = Program(job, name, names, self._install)
+            self._impls[key] = Program(job, name, names, self._install, case.build)
         return self._impls[key]
 
     def _set_up(self, setup: Function, impl: Impl, scope: Scope) -> Scope:
-        if not self._machine.complete:
+        if self._device is None:
             return scope.plus({}, complete=False)
         added = setup.call("setup", {**scope.names, "lib": impl.host_functions()})
         if not isinstance(added, Mapping):

@@ -21,6 +21,7 @@ from runner.worker.bound_case import Launchable, Mark
 from runner.worker.checking import Checker
 from runner.worker.golden_link import GoldenLink
 from runner.worker.golden_session import CaseData, GoldenSession, GoldenTask
+from runner.worker.hazards import HazardWatch
 from runner.worker.inputs import Arrays, Filler
 from runner.worker.judging import Comparison
 from runner.worker.outcome import Outcome
@@ -30,6 +31,7 @@ from runner.worker.resolve import ResolvedCase
 def run_case(
     resolved: ResolvedCase,
     bound: Launchable,
+    watch: HazardWatch,
     golden: GoldenLink,
     mark: Mark,
     alone: Callable[[bool], None],
@@ -40,7 +42,7 @@ def run_case(
     data = golden.call(GoldenSession.begin, _task(resolved))
     if data is None:
         return Outcome("error", lacks_golden=resolved.draw)
-    with _checker(resolved, bound, data, golden, mark) as checker:
+    with _checker(resolved, bound, watch, data, golden, mark) as checker:
         outcome = checker.first()
         if outcome.status != "fail" and settings.timing.timer != "none" and resolved.draw == 0:
             mark("timing")
@@ -75,12 +77,17 @@ def _dumped(outcome: Outcome, golden: GoldenLink, folder: Path, outputs: Arrays)
 
 
 def run_as_golden(
-    resolved: ResolvedCase, bound: Launchable, golden: GoldenLink, mark: Mark, judged: Case
+    resolved: ResolvedCase,
+    bound: Launchable,
+    watch: HazardWatch,
+    golden: GoldenLink,
+    mark: Mark,
+    judged: Case,
 ) -> Outcome:
     """Runs one impl under the guards, and makes its outputs the golden of another's case."""
     data = golden.call(GoldenSession.begin, _task(resolved))
     assert data is not None
-    with _checker(resolved, bound, data, golden, mark) as checker:
+    with _checker(resolved, bound, watch, data, golden, mark) as checker:
         outcome = checker.first()
     if outcome.status != "fail":
         golden.call(GoldenSession.adopt, golden_id(resolved.job, judged), checker.written.outputs)
@@ -89,7 +96,12 @@ def run_as_golden(
 
 @contextmanager
 def _checker(
-    resolved: ResolvedCase, bound: Launchable, data: CaseData, golden: GoldenLink, mark: Mark
+    resolved: ResolvedCase,
+    bound: Launchable,
+    watch: HazardWatch,
+    data: CaseData,
+    golden: GoldenLink,
+    mark: Mark,
 ) -> Iterator[Checker]:
     """Frees the buffers afterwards. The first error is the one that is raised."""
 
@@ -101,7 +113,7 @@ def _checker(
     try:
         mark("memory")
         bound.bind(data.inputs | _scratch_data(resolved, data.inputs))
-        yield Checker(bound, resolved.problem, data.masks, compare)
+        yield Checker(bound, watch, resolved.problem, data.masks, compare)
     except BaseException:
         with suppress(CaseError):
             bound.close()

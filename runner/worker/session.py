@@ -25,6 +25,7 @@ from runner.worker.budget import check_fit, memory_need
 from runner.worker.functions import Functions
 from runner.worker.golden_link import GoldenLink, LocalLink, RemoteLink, answer_calls
 from runner.worker.golden_session import GoldenSession
+from runner.worker.hazards import HazardWatch
 from runner.worker.host_memory import release_after
 from runner.worker.leftovers import FloatMode, NewThreads
 from runner.worker.loaded import LoadedFiles
@@ -101,14 +102,15 @@ class Session:
         answer_calls(self._golden, link, self._mark)
 
     def run(self, request: Run) -> Outcome:
-        job, workload = self.jobs[request.case.job], Workload()
+        job, workload, watch = self.jobs[request.case.job], Workload(), HazardWatch()
         try:
             with _hanging_up(request.link):
                 self._mark("setup")
                 resolved = self._resolver.resolve(job, request.case, request.golden_for is None, request.draw)
                 ranks = self._ranks_for(resolved, request.devices)
                 workload = self._load(resolved)
-                outcome = self._run(resolved, ranks, request)
+                watch.begin(resolved)
+                outcome = self._run(resolved, ranks, watch, request)
             if outcome.measurement is not None:
                 workload = self._with_peaks(workload, resolved)
         except CaseError as error:
@@ -118,7 +120,7 @@ class Session:
         except MemoryError as error:
             message = f"The host ran out of memory: {error}. Use a smaller shape, or a leaner golden."
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
-        return replace(outcome, workload=workload)
+        return watch.annotate(replace(outcome, workload=workload))
 
     def _load(self, resolved: ResolvedCase) -> Workload:
         self._mark("library")
@@ -132,7 +134,7 @@ class Session:
             library_sha256=library.sha256,
         )
 
-    def _run(self, resolved: ResolvedCase, ranks: Ranks | None, request: Run) -> Outcome:
+    def _run(self, resolved: ResolvedCase, ranks: Ranks | None, watch: HazardWatch, request: Run) -> Outcome:
         assert self._context is not None
         golden: GoldenLink = RemoteLink(request.link) if request.link else LocalLink(self._golden)
         bound: Launchable
@@ -145,8 +147,8 @@ class Session:
             self._check_fit(resolved, ranks, golden)
             try:
                 if request.golden_for is not None:
-                    return run_as_golden(resolved, bound, golden, self._mark, request.golden_for)
-                outcome = run_case(resolved, bound, golden, self._mark, alone, request.dump_folder)
+                    return run_as_golden(resolved, bound, watch, golden, self._mark, request.golden_for)
+                outcome = run_case(resolved, bound, watch, golden, self._mark, alone, request.dump_folder)
             finally:
                 float_mode.restore()
             self._threads.wait_until_at_rest()

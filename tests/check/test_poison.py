@@ -6,7 +6,9 @@ from runner.dtypes import DTYPES
 from runner.tensors.layout import storage_bytes, unpack
 
 FIRST, SECOND = POISONS
-each_dtype = pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name)
+each_dtype = pytest.mark.parametrize(
+    "dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name
+)
 
 
 def poisoned(shape, dtype, poison):

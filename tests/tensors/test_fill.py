@@ -43,7 +43,9 @@ def test_floats_stay_in_range_after_rounding(dtype, low, width):
     assert low <= values.min() and values.max() <= high
 
 
-@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name)
+@pytest.mark.parametrize(
+    "dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name
+)
 def test_every_dtype_fills_its_whole_range_and_any_shape(dtype):
     lowest, highest = value_range(dtype)
     values = uniform(1, (2000,), dtype, lowest, highest).astype(np.float64)

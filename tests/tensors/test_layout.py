@@ -16,7 +16,11 @@ sizes = st.sampled_from([0, 1, 2, 15, 16, 33, 70])
 
 
 @seeded
-@given(st.sampled_from([dtype for dtype in DTYPES.values() if dtype.kind != "complex"]), st.lists(sizes, max_size=3), st.booleans())
+@given(
+    st.sampled_from([dtype for dtype in DTYPES.values() if dtype.kind != "complex"]),
+    st.lists(sizes, max_size=3),
+    st.booleans(),
+)
 def test_packing_round_trips(dtype, shape, nz):
     format = "nz" if nz and len(shape) >= 2 else "nd"
     array = uniform(1, shape[::-1], dtype, *value_range(dtype)).T

@@ -1,8 +1,12 @@
-"""Peak rates of Ascend chips, by exact SoC name: "Ascend910B" is not of the 910B1 to 910B4 family."""
+"""Cores and peaks of Ascend chips, by exact SoC name: "Ascend910B" is not of the 910B1 to 910B4 family."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+
+from runner.errors import nearest
+
+DEFAULT_CHIP = "Ascend910B3"
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,28 @@ CHIPS = {
     "Ascend310P1": Chip(10, 1060),
     "Ascend310P3": Chip(8, 1060),
 }
+
+
+@dataclass(frozen=True)
+class ModelChip:
+    """One of the architecture 2201, which the AscendC model imitates."""
+
+    name: str
+    cube_cores: int
+    vector_cores: int
+    ub_bytes: int = 192 << 10
+
+
+MODEL_CHIPS = {
+    name: ModelChip(name, chip.cube_cores, 2 * chip.cube_cores)
+    for name, chip in CHIPS.items()
+    if name.startswith(("Ascend910B1", "Ascend910B2", "Ascend910B3", "Ascend910B4", "Ascend910_93"))
+}
+
+
+def model_chip(name: str) -> ModelChip:
+    """In any letter case. Raises ValueError."""
+    for chip in MODEL_CHIPS.values():
+        if chip.name.lower() == name.lower():
+            return chip
+    raise ValueError(f"the model cannot imitate '{name}'. {nearest(name, MODEL_CHIPS)}")

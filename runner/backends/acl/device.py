@@ -10,7 +10,7 @@ from runner.backends.acl import api as acl_api
 from runner.backends.acl import codes as acl_codes
 from runner.backends.acl.api import ffi
 from runner.backends.acl.calls import AclCalls
-from runner.backends.acl.chips import CHIPS
+from runner.backends.acl.chips import CHIPS, MODEL_CHIPS
 from runner.backends.interface import Call, Device, DeviceInfo
 from runner.backends.library import address_of, load_library
 from runner.errors import DeviceError
@@ -54,6 +54,7 @@ class AclDevice(Device):
             lock_name="host" if install.is_host else f"ascend-{_physical_id(device_id)}",
             runtime_library=install.runtime[0],
             is_host=install.is_host,
+            ub_bytes=MODEL_CHIPS[name].ub_bytes if name in MODEL_CHIPS else None,
             peak_gbps=chip.gbps if chip else None,
             peak_fp16_tflops=chip.fp16_tflops if chip else None,
         )

@@ -116,8 +116,14 @@ class CudaDevice(Device):
             runtime_version=f"CUDA {version // 1000}.{version % 1000 // 10}",
             lock_name=f"cuda-{self._text('cuDeviceGetPCIBusId')}",
             runtime_library=runtime.file,
+            architecture=self._architecture(),
             peak_gbps=self._peak_gbps(),
         )
+
+    def _architecture(self) -> str | None:
+        major = self._attribute(self._api.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        minor = self._attribute(self._api.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        return f"{major}{minor or 0}" if major else None
 
     def _peak_gbps(self) -> float | None:
         clock_khz = self._attribute(self._api.CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)
