@@ -24,6 +24,8 @@ check:                # null: the op's choice, else fp64 and auto
   rule: null
   atol: null
   rtol: null
+  share: null
+  function: null
   reduce_len: null
   slack_bytes: null
   trials: null        # sets of inputs, each with its golden

@@ -22,12 +22,14 @@ typedef struct {
     double worst_score, max_abs, max_rel, sum_rel, sum_squares;
     spread wrong;
 } tally;
+typedef struct { int32_t count; double lowest, highest; } sampled;
 int loops_convert(view*, view*);
 int loops_uniform_floats(uint64_t, double, double, double, double, view*);
 int loops_uniform_integers(uint64_t, uint64_t, uint64_t, view*);
 int loops_compare(view*, view*, view*, view*, view*, bound*, tally*);
 int loops_scale(view*, view*, double, double*);
 int loops_line_scales(view*, view*, int64_t, double, double*);
+int loops_sample(view*, view*, view*, int, double*, sampled*);
 int loops_find_poison(view*, uint8_t, view*, uint8_t, view*, int, spread*);
 int loops_same_bytes(uintptr_t, uintptr_t, int64_t, int*);
 """

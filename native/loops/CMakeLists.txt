@@ -1,4 +1,4 @@
-add_library(runner_loops SHARED compare.cpp fill.cpp poison.cpp reader.cpp scale.cpp span.cpp spread.cpp
+add_library(runner_loops SHARED compare.cpp fill.cpp poison.cpp reader.cpp sample.cpp scale.cpp span.cpp spread.cpp
             tasks.cpp)
 simd_sources(runner_loops blocks.cpp)
 # Lets GCC vectorise loops that choose between floats. It changes no result.

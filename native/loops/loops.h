@@ -57,6 +57,12 @@ struct loops_tally {
   loops_spread wrong;
 };
 
+struct loops_sampled {
+  int32_t count;
+  double lowest;  // of the golden
+  double highest;
+};
+
 // Functions that return a status give 0, or 1 when memory ran out. Targets are contiguous.
 LOOPS_API int loops_convert(const loops_view* source, const loops_view* target);
 LOOPS_API int loops_uniform_floats(uint64_t key, double low, double high, double least, double most,
@@ -73,6 +79,10 @@ LOOPS_API int loops_scale(const loops_view* golden, const loops_view* mask, doub
 // One scale for each `length` elements in C order.
 LOOPS_API int loops_line_scales(const loops_view* golden, const loops_view* mask, int64_t length,
                                 double limit, double* scales);
+// Up to `most` judged elements that are finite on both sides. `values` has three rows of `most`: the
+// output, the golden, and the golden rounded to a float output's type.
+LOOPS_API int loops_sample(const loops_view* got, const loops_view* golden, const loops_view* mask, int most,
+                           double* values, loops_sampled* sampled);
 
 // Finds the elements that hold the poison byte in `first`, and in `second` too unless that is null.
 LOOPS_API int loops_find_poison(const loops_view* first, uint8_t first_poison, const loops_view* second,

@@ -14,8 +14,13 @@ ADVICE = {
     "not_dumped": "Free some space, or choose another disk with output_dir=PATH, and run the row's `repro`.",
     "over_peak": "From a cold cache, no kernel moves data faster than the memory. If it touches only part of "
     "a tensor, give the op's `bytes`. Else check `peaks.gbps`.",
-    "vacuous": "The check proves little: zeros would pass, or the golden is all NaN. "
-    "Give the inputs a wider range, or tighten the rule.",
+    "vacuous": "The check proves little: a kernel that ignores its inputs would pass. "
+    "Change the inputs, or tighten the rule.",
+    "narrow_range": "Such small integers hide an overflow or a narrowing. Give the input a `range`.",
+    "bias": "The errors are within tolerance, but lean one way. Check the rounding mode of casts, "
+    "constants and counts. An approximate instruction can also be the cause.",
+    "inexact": "The errors are within tolerance, but rounding the result does not explain them. "
+    "If the op is exact, set check.rule=exact.",
     "nondeterministic": "Outputs differ between launches, though within tolerance. "
     "Unless the kernel sums with atomics, look for a race.",
     "hazard": "The kernel breaks a rule that `check.allow` names, or one on which Huawei's documents are "

@@ -25,7 +25,7 @@ class Problem:
     inputs: Mapping[str, Entry]
     outputs: Mapping[str, Entry]
     ranks: int | None
-    rules: Mapping[str, Rule]  # by the name of each output tensor that is judged
+    rules: Mapping[str, Rule]  # by the name of each output tensor that is judged, or that a function may take
     golden_files: Mapping[str, Path]
     slack_bytes: int
     bytes: int
@@ -36,6 +36,16 @@ class Problem:
     def rank_ids(self) -> Sequence[int | None]:
         """As a TensorId has them."""
         return [None] if self.ranks is None else range(self.ranks)
+
+    @property
+    def check_functions(self) -> list[str]:
+        return list(dict.fromkeys(rule.function for rule in self.rules.values() if rule.function))
+
+    def is_judged(self, output: Tensor) -> bool:
+        return output.name in self.rules and self.rules[output.name].name != "none"
+
+    def needs_golden(self, output: Tensor) -> bool:
+        return output.name in self.rules and self.rules[output.name].needs_golden
 
 
 class Preconditions:
@@ -144,17 +154,20 @@ def _amount(key: str, expression: Any, scope: Scope) -> float | None:
 
 
 def _rules(job: Job, outputs: Mapping[str, Entry], scope: Scope, golden: str) -> dict[str, Rule]:
-    rules = {}
+    rules, settings, dtype = {}, job.settings, scope["dtype"]
+    functions = {name: check_value(settings, name, "function", dtype)[1] for name in outputs}
     for name, entry in outputs.items():
-        key, rule_name = chosen_rule(job.settings, name, scope["dtype"])
-        if rule_name == "none":
+        key, rule_name = chosen_rule(settings, name, dtype)
+        if rule_name == "none" and not any(functions.values()):
             continue
-        (_, atol), (_, rtol), (length_key, length) = (
-            check_value(job.settings, name, field, scope["dtype"]) for field in ("atol", "rtol", "reduce_len")
+        (_, atol), (_, rtol), (_, share), (length_key, length) = (
+            check_value(settings, name, field, dtype) for field in ("atol", "rtol", "share", "reduce_len")
         )
         with at_key(length_key):
             length = None if length is None else whole_number(scope.evaluate(length))
-        rule = Rule(rule_name, atol, rtol, length)
+        rule = Rule(rule_name, atol, rtol, length, share, functions[name])
+        if golden == "none" and any(functions.values()) and rule.needs_golden:
+            rule = Rule("function", function=functions[name])
         for tensor in members({name: entry}):
             if golden != "none":
                 with at_key(key):
@@ -172,7 +185,7 @@ def _golden_files(
     for name, entry in outputs.items():
         path = job.settings.op.outputs[name].file
         for index, tensor in enumerate(members({name: entry})):
-            if tensor.name in rules:
+            if tensor.name in rules and (path is not None or rules[tensor.name].needs_golden):
                 with at_key(f"{tensor.key}.file"):
                     if path is None:
                         raise ValueError(

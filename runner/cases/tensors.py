@@ -32,6 +32,7 @@ class Source:
     fill: str  # uniform, normal, constant, file, or a function
     values: tuple[Any, ...] = ()
     contains: tuple[float, ...] = ()  # what random data must hold
+    by_default: bool = False  # uniform, with no `range` given
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -199,7 +200,7 @@ def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Source:
             limits = default if chosen is None else scope.evaluate(chosen)
             if not isinstance(limits, list | tuple) or len(limits) != 2:
                 raise ValueError(f"{limits!r} is not a range. Write [low, high].")
-            return Source("uniform", tuple(map(number, limits)), contains)
+            return Source("uniform", tuple(map(number, limits)), contains, chosen is None)
     if kind == "normal":
         with at_key(f"{key}.mean"):
             mean = number(scope.evaluate(0 if spec.mean is None else spec.mean))

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from runner import loops
+from runner.check.bias import find_bias, find_inexact
+from runner.check.constant import passes_with, passing_constant
 from runner.check.explain import describe_element, explain_mismatches
-from runner.check.rules import Bound, Criterion, Rule, criterion_for
-from runner.check.tally import Pair, Tally
+from runner.check.findings import Findings, examine
+from runner.check.rules import Rule, criterion_for, rule_for
+from runner.check.sample import Sample
+from runner.check.tally import Pair
+from runner.check.ties import open_choice
 from runner.dtypes import DType
 from runner.loops import Array
 from runner.tensors import complex_parts
@@ -30,53 +36,37 @@ class Judgement:
     rmse: float | None = None
     tolerance_used: float | None = None  # the largest error over its tolerance; None under an exact rule
     worst_index: tuple[int, ...] | None = None
-    vacuous: bool = False  # zeros would pass, or only NaN and masked elements are there to judge
+    judged: int = 0
+    constant: float | None = None  # a value that would pass in every element; NaN if nothing else is judged
+    doubts: Mapping[str, str] = field(default_factory=dict)  # of a pass: the cause, by the warning's name
     message: str | None = None
     wrong_map: str | None = None
 
 
-@dataclass(frozen=True)
-class _Findings:
-    criterion: Criterion
-    main: Tally
-    capped: Tally | None
+def judge(
+    got: Array,
+    golden: object,
+    dtype: DType,
+    rule: Rule,
+    inputs: Mapping[str, Array] | None = None,
+    allowances: Iterable[Array] = (),
+) -> Judgement:
+    """`golden` is any array of numbers of the output's shape. Its masked elements are not judged.
 
-    @property
-    def mean_rel(self) -> float:
-        return self.main.sum_rel / self.main.judged
-
-    @property
-    def allowed_outliers(self) -> float:
-        return self.criterion.outlier_share * self.main.judged
-
-    @property
-    def too_many(self) -> bool:
-        return self.main.mismatches > self.allowed_outliers
-
-    @property
-    def past_cap(self) -> bool:
-        return self.capped is not None and self.capped.mismatches > 0
-
-    @property
-    def passed(self) -> bool:
-        limit = self.criterion.mean_rel_limit
-        return not self.too_many and not self.past_cap and (math.isinf(limit) or self.mean_rel < limit)
-
-
-def judge(got: Array, golden: object, dtype: DType, rule: Rule) -> Judgement:
-    """`golden` is any array of numbers of the output's shape. Its masked elements are not judged."""
+    `allowances` are those of HonestError, and are asked for only if an element fails `auto` without them.
+    """
     if dtype.kind == "complex":  # an index ends in 0 for the real part, and in 1 for the imaginary
         got, golden, dtype = complex_parts.split(got), complex_parts.split(golden), dtype.real
     criterion = criterion_for(rule, dtype)
     pair = Pair.of(got, golden, dtype)
     if pair.got.size == 0:
         return Judgement(passed=True)
-    findings = _examine(pair, criterion)
+    findings = examine(pair, criterion, allowances)
     main = findings.main
     if main.judged == 0:
-        return Judgement(passed=True, vacuous=True)
-    passed = findings.passed
-    if passed and dtype.kind != "float" and criterion.bound is None:
+        return Judgement(passed=True, constant=math.nan)
+    passed, sample = findings.passed, Sample.of(pair)
+    if passed and dtype.kind != "float" and findings.bound is None:
         _require_exact_golden(pair)
     deciding = findings.capped if findings.capped and findings.past_cap and not findings.too_many else main
     return Judgement(
@@ -85,46 +75,34 @@ def judge(got: Array, golden: object, dtype: DType, rule: Rule) -> Judgement:
         max_abs_err=main.max_abs,
         max_rel_err=main.max_rel,
         mean_rel_err=findings.mean_rel,
-        rmse=_rmse(main),
-        tolerance_used=deciding.worst_score if criterion.bound else None,
+        rmse=findings.rmse,
+        tolerance_used=findings.norm_used or deciding.worst_score if findings.bound else None,
         worst_index=deciding.worst,
-        vacuous=main.nan_goldens == main.judged or _zeros_would_pass(pair, findings),
-        message=None if passed else _explain(pair, findings, rule),
+        judged=main.judged,
+        constant=passing_constant(pair, findings, sample),
+        doubts=_doubts(pair, findings, sample, inputs or {}) if passed else {},
+        message=None if passed else _explain(pair, findings, rule_for(rule, dtype), inputs or {}),
         wrong_map=None if passed or deciding.wrong is None else deciding.wrong.picture(),
     )
 
 
-def _examine(pair: Pair, criterion: Criterion) -> _Findings:
-    bound, cap = criterion.bound, criterion.cap
-    main = _scaled_tally(pair, criterion, bound) if bound and criterion.scale_rtol else pair.tally(bound)
-    return _Findings(criterion, main, pair.tally(cap) if cap else None)
+def constant_passes(value: float, golden: Array, dtype: DType, rule: Rule) -> bool:
+    if dtype.kind == "complex":
+        golden, dtype = complex_parts.split(golden), dtype.real
+    pair = Pair.of(np.broadcast_to(np.zeros((), dtype.numpy), golden.shape), golden, dtype)
+    findings = examine(pair, criterion_for(rule, dtype))
+    return findings.main.judged == 0 or passes_with(value, pair, findings)
 
 
-def _scaled_tally(pair: Pair, criterion: Criterion, bound: Bound) -> Tally:
-    """Rows and columns can only widen the tolerance, so they are measured only if an element needs it."""
-    scale = pair.scale()
-    bound = Bound(bound.atol + criterion.scale_rtol * scale, bound.rtol, criterion.line_rtol * scale)
-    tally = pair.tally(bound)
-    if tally.mismatches > tally.wrong_nans and (factors := pair.line_factors(scale)):
-        return pair.tally(bound, factors)
-    return tally
-
-
-def _rmse(tally: Tally) -> float:
-    """Kept within what the largest error implies, as the squares of extreme fp64 errors leave its range."""
-    rmse = math.sqrt(tally.sum_squares / tally.judged)
-    return min(max(rmse, tally.max_abs / math.sqrt(tally.judged)), tally.max_abs)
-
-
-def _zeros_would_pass(pair: Pair, findings: _Findings) -> bool:
-    if findings.main.zero_misses > findings.allowed_outliers:
-        return False
-    if findings.capped and findings.capped.zero_misses:
-        return False
-    if math.isinf(findings.criterion.mean_rel_limit):
-        return True
-    zeros = np.broadcast_to(np.zeros((), pair.got.dtype), pair.got.shape)
-    return _examine(replace(pair, got=zeros), findings.criterion).passed
+def _doubts(pair: Pair, findings: Findings, sample: Sample, inputs: Mapping[str, Array]) -> dict[str, str]:
+    if findings.bound is None or findings.main.max_abs == 0:
+        return {}
+    with np.errstate(all="ignore"):
+        if cause := find_inexact(pair, sample, findings.main.worst or ()):
+            return {"inexact": cause}
+        terms = max((size for array in (pair.got, *inputs.values()) for size in array.shape), default=1)
+        cause = find_bias(sample, pair.dtype, terms)
+    return {"bias": cause} if cause else {}
 
 
 def _require_exact_golden(pair: Pair) -> None:
@@ -143,13 +121,21 @@ def _require_exact_golden(pair: Pair) -> None:
         )
 
 
-def _explain(pair: Pair, findings: _Findings, rule: Rule) -> str:
+def _explain(pair: Pair, findings: Findings, rule: Rule, inputs: Mapping[str, Array]) -> str:
     criterion, main = findings.criterion, findings.main
+    if criterion.norm_rtol and math.isfinite(main.max_abs):
+        share = (findings.norm_used or 0) * criterion.norm_rtol
+        return (
+            f"the error's norm is {share:.3g} of the golden's; "
+            f"the norm rule allows {criterion.norm_rtol:.3g}\n"
+            + describe_element("worst", pair, main.worst or ())
+        )
     if findings.too_many:
         complaint = f"failed the {rule.name} rule"
         if criterion.outlier_share:
-            complaint += f", which lets {criterion.outlier_share:.0%} do so"
-        return explain_mismatches(pair, main, complaint, criterion.bound is not None)
+            complaint += f", which lets {100 * criterion.outlier_share:g}% do so"
+        lines = explain_mismatches(pair, main, complaint, findings.bound is not None)
+        return "\n".join(filter(None, [lines, _pointer(pair, findings, rule, inputs)]))
     if findings.capped and findings.past_cap:
         return explain_mismatches(pair, findings.capped, f"exceeded the {rule.name} rule's cap", True)
     return (
@@ -157,3 +143,16 @@ def _explain(pair: Pair, findings: _Findings, rule: Rule) -> str:
         f"the {rule.name} rule needs under {criterion.mean_rel_limit:.3g}\n"
         + describe_element("worst", pair, main.worst or ())
     )
+
+
+def _pointer(pair: Pair, findings: Findings, rule: Rule, inputs: Mapping[str, Array]) -> str | None:
+    """To the check that would accept the output, where a right kernel may differ so."""
+    if choice := open_choice(pair, inputs):
+        return choice
+    if pair.dtype.kind not in ("int", "uint") or findings.main.max_abs != 1:
+        return None
+    if findings.main.mismatches > max(1, 0.1 * findings.main.judged):
+        return "each is off by one, too often for ties: check how it rounds (see check.rule=quantised)"
+    if rule.name == "quantised":
+        return "each is off by one: if so many may round either way, raise check.share"
+    return "each is off by one: if it may round either way, use check.rule=quantised"

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import TypeVar
@@ -27,6 +27,13 @@ class Rule:
     atol: float | None = None
     rtol: float | None = None
     reduce_len: int | None = None
+    share: float | None = None
+    function: str | None = None  # the user's own check
+
+    @property
+    def needs_golden(self) -> bool:
+        """Otherwise the output is only passed to the function: in place of a rule, or with `rule: none`."""
+        return self.name not in ("function", "none")
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,17 @@ class Criterion:
     outlier_share: float = 0.0  # of the elements may pass the bound,
     cap: Bound | None = None  # but none may pass this
     mean_rel_limit: float = math.inf
+    norm_rtol: float | None = None  # the error's L2 norm may be this share of the golden's
 
 
 def validate_rule(rule: Rule, dtype: DType) -> None:
-    criterion_for(rule, dtype)
+    if rule.needs_golden:
+        criterion_for(rule, dtype)
+
+
+def rule_for(rule: Rule, dtype: DType) -> Rule:
+    """A quantiser's scales are floats, and are held to `auto`."""
+    return replace(rule, name="auto") if rule.name == "quantised" and dtype.kind == "float" else rule
 
 
 def criterion_for(rule: Rule, dtype: DType) -> Criterion:
@@ -63,12 +77,12 @@ def criterion_for(rule: Rule, dtype: DType) -> Criterion:
             raise ValueError(f"{key} must be a finite number of 0 or more, not {value!r}.")
     if rule.reduce_len is not None and not (isinstance(rule.reduce_len, Integral) and rule.reduce_len >= 0):
         raise ValueError(f"reduce_len must be a whole number of 0 or more, not {rule.reduce_len!r}.")
-    return _build(rule, dtype.real)
+    return _build(rule_for(rule, dtype.real), dtype.real)
 
 
 @lru_cache(maxsize=256)
 def _build(rule: Rule, dtype: DType) -> Criterion:
-    if dtype.kind != "float" and rule.name != "allclose":
+    if dtype.kind != "float" and rule.name not in ("allclose", "quantised", "norm"):
         return Criterion()
     return RULES[rule.name](rule, dtype)
 
@@ -109,6 +123,18 @@ def _allclose(rule: Rule, dtype: DType) -> Criterion:
     if atol == rtol == 0:
         return Criterion()
     return Criterion(Bound(atol, rtol))
+
+
+_QUANTISED_SHARE = 0.01
+
+
+def _quantised(rule: Rule, dtype: DType) -> Criterion:
+    return Criterion(outlier_share=_QUANTISED_SHARE if rule.share is None else rule.share, cap=Bound(atol=1))
+
+
+def _norm(rule: Rule, dtype: DType) -> Criterion:
+    rtol = _AUTO.get(dtype.name, (0.0, 0.0))[0] if rule.rtol is None else rule.rtol
+    return Criterion(norm_rtol=rtol) if rtol else Criterion()
 
 
 _CATLASS_LONG_SUM = 2048  # terms from which CATLASS doubles its tolerance
@@ -165,6 +191,8 @@ RULES: Mapping[str, Callable[[Rule, DType], Criterion]] = {
     "auto": _auto,
     "exact": _exact,
     "allclose": _allclose,
+    "quantised": _quantised,
+    "norm": _norm,
     "catlass": _catlass,
     "cann": _cann,
     "cann_legacy": _cann_legacy,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +12,12 @@ import numpy as np
 from runner import loops
 from runner.check.rules import Bound
 from runner.check.spread import Index, Spread, read_spread, unravel
-from runner.dtypes import DType
+from runner.dtypes import DTYPES, DType
 from runner.loops import Array
-from runner.tensors.convert import as_numeric, mask_of
-from runner.tensors.limits import FLOAT_FORMATS
+from runner.tensors.convert import CHUNK, as_numeric, mask_of, narrow
+from runner.tensors.limits import FLOAT_FORMATS, value_range
+
+Factors = tuple[Array, Array]  # each of the output's shape
 
 # Shorter rows and columns say too little about their own magnitude.
 _SHORTEST_LINE = 16
@@ -61,7 +65,7 @@ class Pair:
             )
         return cls(got, values, mask_of(golden), dtype)
 
-    def tally(self, bound: Bound | None, factors: tuple[Array, Array] | None = None) -> Tally:
+    def tally(self, bound: Bound | None, factors: Factors | None = None) -> Tally:
         """`factors` multiply the bound's least tolerance, element by element."""
         limits = (bound.atol, bound.rtol, bound.least, bound.per_binade, 0) if bound else (0, 0, 0, 0, 1)
         rows, columns = factors or (None, None)
@@ -76,7 +80,33 @@ class Pair:
         loops.call("scale", self.golden, self.mask, self._largest, result)
         return float(result[0])
 
-    def line_factors(self, scale: float) -> tuple[Array, Array] | None:
+    def norm(self) -> float:
+        """The golden's L2 norm, without the elements that no finite output can match."""
+        largest, norm = float(value_range(self.dtype)[1]), 0.0
+        for values in self._judged_goldens():
+            values = values[np.abs(values) <= largest + 1]
+            if top := float(np.abs(values).max(initial=0)):
+                norm = math.hypot(norm, top * math.sqrt(np.square(values / top).sum()))
+        return norm
+
+    def golden_range(self) -> tuple[float, float]:
+        ends = [(each.min(), each.max()) for each in self._judged_goldens() if each.size]
+        return float(np.min(ends)), float(np.max(ends))
+
+    def error_at(self, index: Index) -> float:
+        got, golden = (float(narrow(each[index], DTYPES["fp64"])) for each in (self.got, self.golden))
+        return abs(got - golden)
+
+    def half_ulp(self, value: float) -> float:
+        return FLOAT_FORMATS[self.dtype.name].ulp(value) / 2 if self.dtype.kind == "float" else 0
+
+    def _judged_goldens(self) -> Iterator[Array]:
+        flat, mask = self.golden.reshape(-1), None if self.mask is None else self.mask.reshape(-1)
+        for start in range(0, flat.size, CHUNK):
+            values = narrow(flat[start : start + CHUNK], DTYPES["fp64"])
+            yield values if mask is None else values[~mask[start : start + CHUNK]]
+
+    def line_factors(self, scale: float) -> Factors | None:
         """How much larger than `scale` each element's row and column are; None if none stands out."""
         if self.golden.ndim < 2 or scale == 0:
             return None

@@ -12,7 +12,8 @@ from runner.config.origins import BadKeyError, Origins, at_key
 from runner.dtypes import DTYPES, parse_dtype
 from runner.errors import nearest, shown
 
-_TOLERANCES = ("atol", "rtol")
+# The rules that use each tolerance. Alone, it stands for the first.
+_TOLERANCES = {"atol": ("allclose",), "rtol": ("allclose", "norm"), "share": ("quantised",)}
 _MOST = {"trials": 10_000, "repeat": 1_000_000}
 
 
@@ -58,23 +59,29 @@ def check_value(settings: Settings, output: str | None, name: str, dtype: str) -
 
 
 def chosen_rule(settings: Settings, output: str, dtype: str) -> tuple[str, str]:
-    """The key and name of the highest layer's rule. A tolerance without a rule beside it means allclose."""
-    for key, layer in _layers(settings, output).items():
-        rule = for_dtype(layer.rule, dtype) or ("allclose" if _has_tolerance(layer, dtype) else None)
-        if rule is not None:
-            return f"{key}.rule", rule
-    return "check.rule", "auto"
+    """The key and name of the highest layer's rule. With none named, it is the function if there is one."""
+    key, rule = "check", None
+    for layer_key, layer in reversed(_layers(settings, output).items()):
+        if named := for_dtype(layer.rule, dtype) or _implied_rule(layer, dtype, rule):
+            key, rule = layer_key, named
+    return f"{key}.rule", rule or (
+        "function" if check_value(settings, output, "function", dtype)[1] else "auto"
+    )
 
 
-def _has_tolerance(layer: CheckSpec, dtype: str) -> bool:
-    return any(for_dtype(getattr(layer, name), dtype) is not None for name in _TOLERANCES)
+def _implied_rule(layer: CheckSpec, dtype: str, below: str | None) -> str | None:
+    """A tolerance with no rule beside it keeps the rule from below, if that uses it."""
+    users = [
+        rules for name, rules in _TOLERANCES.items() if for_dtype(getattr(layer, name), dtype) is not None
+    ]
+    return None if not users else below if below in users[0] else users[0][0]
 
 
 def _uses(layer: CheckSpec, name: str) -> bool:
     """Whether the layer's own rule leaves its tolerance a dtype to apply to."""
     return any(
         for_dtype(getattr(layer, name), dtype) is not None
-        and for_dtype(layer.rule, dtype) in (None, "allclose")
+        and for_dtype(layer.rule, dtype) in (None, *_TOLERANCES[name])
         for dtype in DTYPES
     )
 
@@ -90,13 +97,11 @@ def settle_rule(check: CheckSpec, origins: Origins) -> dict[str, Any]:
         unused = [name for name in given if getattr(typed, name) is None and not _uses(check, name)]
         settled = replace(check, **dict.fromkeys(unused))
     elif check.rule is not None and typed != CheckSpec():
-        rules = {
-            each: "allclose" if _has_tolerance(typed, each) else for_dtype(check.rule, each)
-            for each in DTYPES
-        }
-        settled = replace(
-            check, rule="allclose" if all(each == "allclose" for each in rules.values()) else rules
-        )
+        below = {each: for_dtype(check.rule, each) for each in DTYPES}
+        rules = {each: _implied_rule(typed, each, rule) or rule for each, rule in below.items()}
+        settled = replace(check, rule=rules["fp32"] if len(set(rules.values())) == 1 else rules)
+        unused = [name for name in given if getattr(typed, name) is None and not _uses(settled, name)]
+        settled = replace(settled, **dict.fromkeys(unused))
     return {} if settled is check else {"check": asdict(settled)}
 
 
@@ -106,7 +111,7 @@ def check_typed_tolerance(settings: Settings, origins: Origins) -> None:
         if getattr(settings.check, name) is None or not origins.typed(f"check.{name}"):
             continue
         if not any(
-            chosen_rule(settings, output, dtype)[1] == "allclose"
+            chosen_rule(settings, output, dtype)[1] in _TOLERANCES[name]
             and check_value(settings, output, name, dtype)[0] == f"check.{name}"
             for output in settings.op.outputs
             for dtype in map(_dtype_name, settings.dtypes or settings.op.dtypes or ["fp32"])
@@ -135,16 +140,21 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
                 raise BadKeyError(where, f"{value!r} is not valid. {nearest(value, valid)}")
             if value == "none" and field.name == "rule" and not key.startswith("op.outputs"):
                 raise BadKeyError(where, "`none` is for one output. To check none, use check.golden=none.")
-            if field.name in ("atol", "rtol", "slack_bytes"):
+            if field.name in (*_TOLERANCES, "slack_bytes"):
                 _check_amount(where, value)
             if (most := _MOST.get(field.name)) and (type(value) is not int or not 1 <= value <= most):
                 raise BadKeyError(where, f"{shown(value)} is not valid. Give a whole number, 1 to {most:,}.")
             for kind in listed(value) if field.name == "allow" else ():
                 if kind not in HAZARDS:
                     raise BadKeyError(where, f"{kind!r} is not a kind of hazard. {nearest(kind, HAZARDS)}")
+            if field.name == "share" and value > 1:
+                raise BadKeyError(where, f"{value} is not a share. Give 0 to 1, such as 0.01 for 1%.")
+            if field.name == "function" and not (isinstance(value, str) and ":" in value):
+                raise BadKeyError(where, "is not a function. Write file.py:name or package.module:name.")
     for name in _TOLERANCES:
         if _entries(key, getattr(layer, name)) and not _uses(layer, name):
-            problem = f"has no effect with the rule {layer.rule}. Use allclose, or remove one of the two."
+            users = " or ".join(_TOLERANCES[name])
+            problem = f"has no effect with the rule {layer.rule}. Use {users}, or remove one of the two."
             raise BadKeyError(f"{key}.{name}", problem)
 
 

@@ -41,7 +41,7 @@ CountFromZero = Annotated[int, Interval(ge=0, le=_MAX_COUNT), _NO_TRUTH_VALUE]
 # The system's waits take 32 bits of milliseconds.
 Seconds = Annotated[float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE]
 Expression = Any  # a literal, the text of an expression, or a list or mapping of those
-RULES = ("auto", "exact", "allclose", "catlass", "cann", "cann_legacy", "none")
+RULES = ("auto", "exact", "allclose", "quantised", "norm", "catlass", "cann", "cann_legacy", "none")
 HAZARDS = (
     *("pipe_order", "core_race", "alignment", "ub_capacity", "local_bounds", "global_bounds"),
     *("uninitialised", "queue", "flag", "deadlock", "argument"),
@@ -75,6 +75,8 @@ class CheckSpec(Section):
     rule: Any = None
     atol: Any = None
     rtol: Any = None
+    share: Any = None
+    function: Any = None
     reduce_len: Expression = None
     slack_bytes: Any = None
     trials: Any = None

@@ -24,6 +24,8 @@ class WorkerKey(NamedTuple):
 def golden_key(job: Job) -> WorkerKey:
     op = job.settings.op
     functions = [op.golden, *(tensor.init for tensor in op.inputs.values())]
+    checks = [op.check, job.settings.check, *(tensor.check for tensor in op.outputs.values())]
+    functions += [check.function for check in checks if check]
     return WorkerKey(True, digest(functions, job.origins.folders))
 
 

@@ -31,11 +31,19 @@ def _checked_range(dtype: DType, low: float, high: float) -> tuple[float, float]
     if low > high:
         raise ValueError(f"The range [{low}, {high}] is empty. Put the lower end first.")
     lowest, highest = value_range(dtype)
-    if low < lowest or high > highest:
+    if not (_fits(low, dtype) and _fits(high, dtype)):
         raise ValueError(f"The range [{low}, {high}] does not fit {describe_range(dtype)}.")
     if dtype.kind != "float" and math.ceil(low) > math.floor(high):
         raise ValueError(f"The range [{low}, {high}] holds no whole number, which {dtype.name} needs.")
-    return low, high
+    return min(max(low, lowest), highest), min(max(high, lowest), highest)
+
+
+def _fits(number: float, dtype: DType) -> bool:
+    """A float type's largest value is printed rounded, as 3.4028235e38, so what rounds to it fits."""
+    lowest, highest = value_range(dtype)
+    if lowest <= number <= highest:
+        return True
+    return dtype.kind == "float" and abs(number) < highest + FLOAT_FORMATS[dtype.name].ulp(highest) / 2
 
 
 def uniform(key: int, shape: Sequence[int], dtype: DType, low: float, high: float) -> Array:
@@ -56,7 +64,7 @@ def normal(key: int, shape: Sequence[int], dtype: DType, mean: float, std: float
     lowest, highest = value_range(dtype)
     if std < 0:
         raise ValueError(f"The standard deviation must not be negative, but is {std}.")
-    if not lowest <= mean <= highest:
+    if not _fits(mean, dtype):
         raise ValueError(f"The mean {mean} does not fit {describe_range(dtype)}.")
     if float(highest) > highest:  # the top of a 64-bit integer rounds up in fp64
         highest = math.nextafter(highest, 0)

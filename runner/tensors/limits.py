@@ -48,6 +48,13 @@ def value_range(dtype: DType) -> tuple[float, float]:
     return 0, 1 if dtype.kind == "bool" else (1 << dtype.bits) - 1
 
 
+def telling_range(dtype: DType) -> tuple[int, int]:
+    """For integers: too wide for a narrower type or a float of that size, with room to add a few."""
+    lowest, highest = map(int, value_range(dtype))
+    reach = {16: 10**4, 32: 10**8, 64: 10**17}.get(dtype.bits)
+    return (lowest, highest) if reach is None else (max(lowest, -reach), reach)
+
+
 def describe_range(dtype: DType) -> str:
     lowest, highest = value_range(dtype)
     style = "g" if dtype.real.kind == "float" else "d"

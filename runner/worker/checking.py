@@ -88,7 +88,7 @@ class Checker:
         if compared.mismatches:
             lines = [*compared.mismatches[:_MOST_MESSAGES], *[_FOLLOWS_POISON] * self._follows_poison]
             return _failure(Violation("mismatch", "\n".join(lines)), compared.accuracy)
-        status: Status = "unchecked" if compared.accuracy.golden == "none" else "pass"
+        status: Status = "unchecked" if compared.accuracy.rule is None else "pass"
         return Outcome(status, warnings=compared.warnings, accuracy=compared.accuracy)
 
     def _find_unwritten(self, poison: int, other_poison: int) -> Violation | None:

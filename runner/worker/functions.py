@@ -49,15 +49,15 @@ class Function:
                     f"{self.reference} takes '{name}', which is not on offer. {nearest(name, offered)}"
                 )
 
-    def call(self, stage: str, offered: Mapping[str, Any]) -> Any:
+    def call(self, stage: str, offered: Mapping[str, Any], lets_out: tuple[type[Exception], ...] = ()) -> Any:
         arguments = {name: value for name, value in offered.items() if self.takes(name)}
         float_mode = FloatMode()
         try:
             with np.errstate():
                 return self.body(**arguments)
-        except (CaseError, MemoryError):
-            raise
         except (Exception, SystemExit) as error:
+            if isinstance(error, (CaseError, MemoryError, *lets_out)):
+                raise
             raise CaseError(stage, f"{self.reference} raised {_describe(error)}") from None
         finally:
             float_mode.restore()
@@ -115,7 +115,8 @@ class Functions:
             module = ModuleType(f"_runner_{path.stem}_{len(self._files)}")
             module.__file__ = str(path)
             sys.modules[module.__name__] = module
-            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+            # A check's `assert` must hold under PYTHONOPTIMIZE too.
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True, optimize=0), vars(module))
             self._files[path] = module
         return self._files[path]
 
@@ -133,7 +134,7 @@ def _describe(error: BaseException) -> str:
 
 class _SourceLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True, optimize=0)
 
 
 def import_without_bytecode() -> None:

@@ -27,7 +27,7 @@ def compute_goldens(problem: Problem, golden: Function, inputs: Arrays, kind: st
     goldens: Arrays = {}
     try:
         for tensor, value in _pair_with_outputs(problem, returned):
-            if tensor.name in problem.rules:
+            if tensor.name in problem.rules and (value is not None or problem.needs_golden(tensor)):
                 array = shaped(value, (*leading, *tensor.shape), f"for {tensor!r} it")
                 for rank in problem.rank_ids:
                     goldens[TensorId(tensor.name, rank)] = array[rank, ...] if leading else array
@@ -49,24 +49,23 @@ def read_goldens(problem: Problem) -> Arrays:
 
 
 def _pair_with_outputs(problem: Problem, returned: Any) -> list[tuple[Tensor, Any]]:
-    """Absent outputs, and those with `rule: none`, may be None or left out."""
+    """Absent outputs, and those that no rule judges, may be None or left out."""
     outputs = problem.outputs
     several = isinstance(returned, tuple) or (isinstance(returned, list) and len(outputs) > 1)
     values = list(returned) if several else [returned]
     present = {name: entry for name, entry in outputs.items() if entry is not None}
-    judged = {
-        name: entry
-        for name, entry in present.items()
-        if any(t.name in problem.rules for t in members({name: entry}))
-    }
-    expected = next((each for each in (outputs, present, judged) if len(each) == len(values)), None)
+    judged, ruled = (
+        {name: entry for name, entry in present.items() if any(map(counts, members({name: entry})))}
+        for counts in (problem.is_judged, problem.needs_golden)
+    )
+    expected = next((each for each in (outputs, present, judged, ruled) if len(each) == len(values)), None)
     if expected is None:
         raise ValueError(f"it returned {len(values)} values. Return one for each of: {', '.join(outputs)}.")
     pairs: list[tuple[Tensor, Any]] = []
     for (name, entry), value in zip(expected.items(), values, strict=True):
         if isinstance(entry, Tensor):
             pairs.append((entry, value))
-        elif entry is not None and name in judged:
+        elif entry is not None and (name in ruled or (name in judged and value is not None)):
             if not hasattr(value, "__len__") or len(value) != len(entry):
                 raise ValueError(f"'{name}' is a list of {len(entry)} tensors. Return a list of as many.")
             pairs += zip(entry, value, strict=True)

@@ -5,6 +5,7 @@ It lives in a golden worker, which loads no kernel. An impl's worker calls it ov
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,15 @@ from runner.cases.problem import Problem
 from runner.cases.sharing import COMPUTED_GOLDENS
 from runner.cases.tensors import members
 from runner.config.origins import Origins
-from runner.tensors.convert import mask_of
 from runner.tensors.files import save_tensors
 from runner.worker.bound_case import Mark
 from runner.worker.functions import Function, Functions
 from runner.worker.golden import compute_goldens, read_goldens
 from runner.worker.host_memory import memory_limit, release_after
 from runner.worker.inputs import Arrays, Filler
-from runner.worker.judging import Comparison, compare_outputs
+from runner.worker.judging import Comparison, Reference
 from runner.worker.messages import FunctionUse
+from runner.worker.reruns import Reruns
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class GoldenTask:
     draw: int  # which set of inputs
     functions: tuple[FunctionUse, ...]
     origins: Origins
+    timeout_s: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class CaseData:
 class _Draw:
     inputs: Arrays
     goldens: dict[str, Arrays] = field(default_factory=dict)  # by golden_id
+    references: dict[str, Reference] = field(default_factory=dict)
 
 
 @dataclass
@@ -64,11 +67,13 @@ class GoldenSession:
         self._kept: _Kept | None = None
         self._inputs: Arrays = {}  # of the latest `begin`, like the goldens
         self._goldens: Arrays = {}
+        self._reference: Reference | None = None  # of the latest `begin`
 
     def holds(self, data_id: tuple[str, str]) -> bool:
         """Frees the data of any other problem."""
         if self._kept is not None and self._kept.data_id != data_id:
             size, self._kept, self._inputs, self._goldens = self._kept.tensor_bytes, None, {}, {}
+            self._reference = None
             release_after(size)
         return self._kept is not None
 
@@ -77,15 +82,19 @@ class GoldenSession:
         self._task = task
         self._mark("init")
         functions = {use.reference: self._functions.load(use, task.origins) for use in task.functions}
-        self._inputs, self._goldens = {}, {}
+        self._inputs, self._goldens, self._reference = {}, {}, None
         draw = self._draw(task.draw, functions)
-        goldens = draw.goldens.get(task.golden_id)
+        goldens, started = draw.goldens.get(task.golden_id), time.monotonic()
         if goldens is None and (goldens := self._make_goldens(draw.inputs, functions)) is None:
             return None
         self._inputs = draw.inputs
         self._goldens = draw.goldens[task.golden_id] = goldens
-        masks = {key: mask for key, golden in goldens.items() if (mask := mask_of(golden)) is not None}
-        return CaseData(draw.inputs, masks)
+        if task.golden_id not in draw.references:
+            draw.references[task.golden_id] = self._refer_to(
+                draw.inputs, functions, time.monotonic() - started
+            )
+        self._reference = draw.references[task.golden_id]
+        return CaseData(draw.inputs, self._reference.masks())
 
     def _draw(self, number: int, functions: dict[str, Function]) -> _Draw:
         """The first two draws are used together, and each later one alone."""
@@ -99,6 +108,13 @@ class GoldenSession:
             labels = (*task.labels, number) if number else task.labels
             self._kept.draws[number] = _Draw(Filler(task.problem, labels, functions).inputs())
         return self._kept.draws[number]
+
+    def _refer_to(self, inputs: Arrays, functions: dict[str, Function], golden_seconds: float) -> Reference:
+        task, reruns = self._task, None
+        if task.golden_type in COMPUTED_GOLDENS:
+            filler = Filler(task.problem, task.labels, functions)
+            reruns = Reruns(filler, inputs, functions[task.functions[0].reference], golden_seconds)
+        return Reference(task.problem, task.golden_type, inputs, self._goldens, reruns)
 
     def _make_goldens(self, inputs: Arrays, functions: dict[str, Function]) -> Arrays | None:
         task = self._task
@@ -115,10 +131,18 @@ class GoldenSession:
         """Makes one impl's outputs for the latest `begin` the golden of others."""
         assert self._kept is not None
         self._kept.draws[self._task.draw].goldens[golden_id] = outputs
+        self._kept.draws[self._task.draw].references.pop(golden_id, None)
 
     def compare(self, outputs: Arrays) -> Comparison:
+        assert self._reference is not None
         self._mark("check")
-        return compare_outputs(self._task.problem, self._task.golden_type, outputs, self._goldens)
+        task = self._task
+        functions = {
+            use.reference: self._functions.load(use, task.origins)
+            for use in task.functions
+            if use.reference in task.problem.check_functions
+        }
+        return self._reference.compare(outputs, functions, task.timeout_s)
 
     def dump(self, folder: Path, outputs: Arrays) -> str | None:
         """Why it could not be written, if so."""

@@ -20,6 +20,7 @@ from runner.cases.problem import Problem, impl_scope, resolve_problem
 from runner.cases.sharing import COMPUTED_GOLDENS, golden_type
 from runner.cases.templates import names_in
 from runner.cases.tensors import Entry, Tensor, members, resolve_tensor, restate
+from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
 from runner.errors import CaseError
 from runner.impls.interface import Impl
@@ -39,7 +40,7 @@ class ResolvedCase:
     scope: Scope  # what `args` see
     tensors: list[Tensor]  # as this impl places them
     golden_type: str
-    golden_functions: tuple[FunctionUse, ...]  # the golden and the inputs' fills, for the golden worker
+    golden_functions: tuple[FunctionUse, ...]  # the golden, the checks and the inputs' fills
     impl_functions: Mapping[FunctionUse, Function]  # `setup` and the fills of scratch tensors
     draw: int = 0  # which set of inputs
 
@@ -67,6 +68,9 @@ class CaseResolver:
         machine = machine_scope(info, self._sync_address, lambda: self._model_chip(job, case))
         problem = resolve_problem(job, case, machine)
         kind = golden_type(job, case) if judged else "none"
+        checks = _check_uses(with_row_check(job, case), case, problem) if judged else []
+        if kind in COMPUTED_GOLDENS and checks and job.settings.op.golden is None:
+            kind = kind if any(rule.needs_golden for rule in problem.rules.values()) else "none"
         golden = [_golden_use(job, problem)] if kind in COMPUTED_GOLDENS else []
         scope, preconditions = impl_scope(job, case, problem, machine)
         impl = self._impl(job, case, scope.names)
@@ -82,7 +86,7 @@ class CaseResolver:
         tensors = list(members(entries))
         for use in _fill_uses(problem, (tensor for tensor in tensors if tensor.role == "scratch")):
             functions[use] = self._functions.load(use, job.origins)
-        shared = (*golden, *_fill_uses(problem, members(problem.inputs)))
+        shared = (*golden, *checks, *_fill_uses(problem, members(problem.inputs)))
         return ResolvedCase(
             with_row_check(job, case), case, problem, impl, scope, tensors, kind, shared, functions, draw
         )
@@ -127,6 +131,17 @@ def _golden_use(job: Job, problem: Problem) -> FunctionUse:
     if job.settings.op.golden is None:
         raise BadKeyError("op.golden", "is missing. Name one as file.py:function, or set check.golden=none.")
     return FunctionUse("op.golden", job.settings.op.golden, (*problem.inputs, *problem.values))
+
+
+def _check_uses(job: Job, case: Case, problem: Problem) -> list[FunctionUse]:
+    if not problem.check_functions:
+        return []
+    given = job.settings.op.golden or golden_type(job, case) not in COMPUTED_GOLDENS
+    golden = ["golden"] if given and golden_type(job, case) != "none" else []
+    offered = (*problem.outputs, *problem.inputs, *problem.values, *golden)
+    stated = (check_value(job.settings, name, "function", case.dtype) for name in problem.outputs)
+    keys = {reference: key for key, reference in stated}
+    return [FunctionUse(keys.get(each, "check.function"), each, offered) for each in problem.check_functions]
 
 
 def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:

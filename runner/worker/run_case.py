@@ -106,7 +106,10 @@ def _checker(
     """Frees the buffers afterwards. The first error is the one that is raised."""
 
     def compare(outputs: Arrays) -> Comparison:
-        if resolved.golden_type == "none":
+        checks = resolved.problem.check_functions
+        if resolved.golden_type == "none" and not any(
+            use.reference in checks for use in resolved.golden_functions
+        ):
             return Comparison(Accuracy(golden="none"))
         return golden.call(GoldenSession.compare, outputs)
 
@@ -133,6 +136,7 @@ def _task(resolved: ResolvedCase) -> GoldenTask:
         resolved.draw,
         resolved.golden_functions,
         job.origins,
+        job.settings.timeout_s,
     )
 
 

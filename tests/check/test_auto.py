@@ -49,7 +49,7 @@ def test_a_long_sum_passes_in_any_order(dtype, low):
     a, b, golden = matmul(dtype, low)
     for result in (a @ b, sequential(a, b), sequential(a[:, ::-1], b[::-1]), split_k(a, b, dtype)):
         found = auto(result, golden, dtype)
-        assert found.passed and not found.vacuous
+        assert found.passed and found.constant is None
         assert found.tolerance_used < 0.6
 
 
@@ -76,7 +76,7 @@ def test_a_wide_softmax_passes_and_its_zeros_fail(dtype):
         np.exp(each) / np.exp(each).sum(axis=1, keepdims=True) for each in (scores.astype(np.float64), scores)
     )
     found = auto(honest, golden, dtype)
-    assert found.passed and not found.vacuous
+    assert found.passed and found.constant is None
     assert auto(0 * honest, golden, dtype).mismatches > 0.99 * golden.size
 
 

@@ -69,7 +69,7 @@ def assert_agrees(got, golden, dtype, rule, tolerance):
     assert found.worst_index == np.unravel_index(plain.positions[worst], got.shape)
     zeros_pass = not compare(np.zeros_like(got), golden, dtype, tolerance).wrong.any()
     only_nan = np.isnan(np.ma.getdata(golden).astype(np.float64).reshape(-1)[plain.positions]).all()
-    assert found.vacuous == (zeros_pass or only_nan)
+    assert (found.constant is not None and not abs(found.constant) > 0) == (zeros_pass or only_nan)
 
 
 @settings(max_examples=400, derandomize=True, database=None, deadline=None)
@@ -198,17 +198,17 @@ def test_a_float_golden_lets_no_wrong_integer_pass():
 @pytest.mark.parametrize("rule", EVERY_RULE, ids=RULES)
 def test_what_is_vacuous(rule):
     zeros, nans = np.zeros(9, np.float32), np.full(9, np.nan, np.float32)
-    assert judge(zeros, zeros, FP32, rule).vacuous
-    assert judge(nans, nans, FP32, rule).vacuous
-    assert not judge(zeros + 1, zeros + 1, FP32, rule).vacuous
-    assert judge(nans, np.ma.masked_all(9), FP32, rule) == Judgement(passed=True, vacuous=True)
-    assert judge(zeros[:0], np.zeros(0), FP32, rule) == Judgement(passed=True, vacuous=False)
+    assert judge(zeros, zeros, FP32, rule).constant == 0
+    assert math.isnan(judge(nans, nans, FP32, rule).constant)
+    assert judge(zeros + 1, zeros + 1, FP32, rule).constant == pytest.approx(1, abs=0.01)
+    assert math.isnan(judge(nans, np.ma.masked_all(9), FP32, rule).constant)
+    assert judge(zeros[:0], np.zeros(0), FP32, rule) == Judgement(passed=True)
 
 
 def test_a_tolerance_above_the_golden_is_vacuous():
     golden = np.full(100, 1e-4)
-    assert judge(golden.astype(np.float16), golden, FP16, Rule("cann")).vacuous
-    assert not judge(golden.astype(np.float16), golden, FP16, Rule()).vacuous
+    assert judge(golden.astype(np.float16), golden, FP16, Rule("cann")).constant == 0
+    assert judge(golden.astype(np.float16), golden, FP16, Rule()).constant != 0
 
 
 def test_goldens_of_any_kind():

@@ -110,7 +110,9 @@ def group_norm(core, x, gamma):
     return normalised(core, groups)[0].reshape(x.shape) * gamma[:, None]
 
 
-@kind(goldens.layer_norm_backward, {**ROWS, "dy": normal(32, WIDTH)}, "sum_skips_tail no_mean_term", sums=True)
+@kind(
+    goldens.layer_norm_backward, {**ROWS, "dy": normal(32, WIDTH)}, "sum_skips_tail no_mean_term", sums=True
+)
 def layer_norm_backward(core, x, dy):
     unit, scale = normalised(core, x)
     return (dy - (0 if core("no_mean_term") else core.mean(dy)) - unit * core.mean(dy * unit)) * scale
@@ -157,7 +159,9 @@ def cross_entropy(core, x, labels):
     return logsumexp(core, x) - x[np.arange(len(x)), labels - core("label_off_by_one")]
 
 
-@kind(goldens.softmax_backward, {**ROWS, "dy": normal(32, WIDTH)}, "sum_skips_tail no_dot", "saved_y", sums=True)
+@kind(
+    goldens.softmax_backward, {**ROWS, "dy": normal(32, WIDTH)}, "sum_skips_tail no_dot", "saved_y", sums=True
+)
 def softmax_backward(core, x, dy):
     y = core.stored(row_softmax(core, x), "saved_y")
     return y * (dy - (0 if core("no_dot") else core.sum(dy * y)))
@@ -265,7 +269,9 @@ def router(core, x, w):
     sums=True,
 )
 def weight_quant_matmul(core, x, q, scale):
-    weights = (q.view(np.uint8) if core("unsigned_weights") else q) * (scale[0] if core("one_scale") else scale)
+    weights = (q.view(np.uint8) if core("unsigned_weights") else q) * (
+        scale[0] if core("one_scale") else scale
+    )
     return core.matmul(x, core.stored(weights, "rounds_weights"))
 
 
@@ -343,7 +349,13 @@ def to_whole(core, values):
     return np.floor(values + F32(0.5)) if core("half_up") else np.rint(values)
 
 
-@kind(goldens.quantise_rows, ROWS, "cast_truncates max_without_abs range_128", "reciprocal", rule=Rule("quantised"))
+@kind(
+    goldens.quantise_rows,
+    ROWS,
+    "cast_truncates max_without_abs range_128",
+    "reciprocal",
+    rule=Rule("quantised"),
+)
 def quantise_rows(core, x):
     top = (x if core("max_without_abs") else np.abs(x)).max(-1, keepdims=True)
     scale = top / F32(128 if core("range_128") else 127)
@@ -397,7 +409,11 @@ def scatter_add(core, rows, index):
     return result
 
 
-@kind(lambda table, index: table[index], {"table": normal(500, 64), "index": integers(200, high=500)}, "byte_index")
+@kind(
+    lambda table, index: table[index],
+    {"table": normal(500, 64), "index": integers(200, high=500)},
+    "byte_index",
+)
 def gather(core, table, index):
     return table[index.astype(np.uint8) if core("byte_index") else index]
 

@@ -1,0 +1,31 @@
+"""A few of an output's elements beside the golden's, for questions that must cost a pass next to nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner import loops
+from runner.check.tally import Pair
+from runner.loops import Array
+
+_SIZE = 1024
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Judged elements that are finite on both sides, in fp64."""
+
+    got: Array
+    golden: Array
+    rounded: Array  # the golden, rounded to the output's dtype
+    lowest: float  # of the golden
+    highest: float
+
+    @classmethod
+    def of(cls, pair: Pair) -> Sample:
+        values, found = np.empty((3, _SIZE)), loops.new("sampled*")
+        loops.call("sample", pair.got, pair.golden, pair.mask, _SIZE, loops.doubles(values), found)
+        got, golden, rounded = values[:, : found.count]
+        return cls(got, golden, rounded, found.lowest, found.highest)

@@ -1,0 +1,83 @@
+"""Further runs of a problem's golden, on other inputs than the kernel got."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from runner.cases.tensors import Entry, Source, Tensor, TensorId, members
+from runner.check.honest_error import HonestError
+from runner.errors import CaseError
+from runner.loops import Array
+from runner.worker.functions import Function
+from runner.worker.golden import compute_goldens
+from runner.worker.host_memory import memory_limit
+from runner.worker.inputs import Arrays, Filler
+
+_SHARE_OF_TIMEOUT = 0.4  # that reruns may take, so that they cannot cost a case its verdict
+
+
+class Reruns:
+    """`filler` made `inputs`. `seconds` is what the golden took on them."""
+
+    def __init__(self, filler: Filler, inputs: Arrays, golden: Function, seconds: float) -> None:
+        self.problem = filler.problem
+        self.inputs = inputs
+        self.trouble: str | None = None  # why a run since `allow_time` gave nothing
+        self._filler = filler
+        self._golden = golden
+        self._seconds = seconds
+        self._deadline = 0.0
+
+    def allow_time(self, timeout_s: float) -> None:
+        self._deadline, self.trouble = time.monotonic() + _SHARE_OF_TIMEOUT * timeout_s, None
+
+    @cached_property
+    def taken(self) -> list[Tensor]:
+        """The inputs that the golden depends on."""
+        named = {name: entry for name, entry in self.problem.inputs.items() if self._golden.takes(name)}
+        return list(members(named))
+
+    def honest_error(self) -> HonestError[TensorId]:
+        names = {tensor.name for tensor in self.taken}
+        return HonestError(self.on, {key: array for key, array in self.inputs.items() if key.name in names})
+
+    def on(self, inputs: Mapping[TensorId, Array]) -> Arrays | None:
+        """None if the golden fails on them, or if time is up."""
+        if time.monotonic() + self._seconds > self._deadline:
+            self.trouble = "it is too slow for timeout_s"
+            return None
+        try:
+            with memory_limit(), np.errstate(all="ignore"):
+                return compute_goldens(self.problem, self._golden, {**self.inputs, **inputs}, "fp64")
+        except CaseError as error:
+            self.trouble = error.message
+        except MemoryError:
+            self.trouble = "the host has too little memory"
+        return None
+
+    def on_new_data(self, number: int, sources: Mapping[str, Source] | None = None) -> Arrays | None:
+        """`sources` replace the fills of the inputs so named. None also if the data comes out the same."""
+
+        def refilled(tensor: Tensor) -> Tensor:
+            return replace(tensor, source=(sources or {}).get(tensor.name, tensor.source))
+
+        def entry(old: Entry) -> Entry:
+            return [refilled(each) for each in old] if isinstance(old, list) else old and refilled(old)
+
+        problem = replace(
+            self.problem, inputs={name: entry(old) for name, old in self.problem.inputs.items()}
+        )
+        try:
+            inputs = replace(
+                self._filler, problem=problem, labels=(*self._filler.labels, "rerun", number)
+            ).inputs()
+        except (CaseError, MemoryError):
+            return None
+        if all(np.array_equal(array, self.inputs[key]) for key, array in inputs.items()):
+            return None
+        return self.on(inputs)
