@@ -65,7 +65,7 @@ DTYPES = {
     )
 }
 
-_SPELLINGS = {
+SPELLINGS = {
     prefix + spelling: dtype
     for dtype in DTYPES.values()
     for spelling in (dtype.name, dtype.numpy_name, *dtype.aliases)
@@ -75,7 +75,7 @@ _SPELLINGS = {
 
 def find_dtype(spelling: object) -> DType | None:
     """The type with this name, or with this numpy, torch or ACL spelling in any letter case."""
-    return _SPELLINGS.get(spelling.strip().lower()) if isinstance(spelling, str) else None
+    return SPELLINGS.get(spelling.strip().lower()) if isinstance(spelling, str) else None
 
 
 def parse_dtype(spelling: object) -> DType:

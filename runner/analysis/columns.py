@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from runner.analysis.display import figure_text, title, value_text
+from runner.analysis.display import figure_text, short_text, title, value_text
 from runner.analysis.records import Record, distinct
 
 _FIGURE_TITLES = {
@@ -37,6 +38,8 @@ _COMPUTE_BOUND = {
     "mean_us": 2,
     "tflops": LAST_RESORT,
 }
+# With fewer operations to a byte than this, the memory bounds a kernel on every device.
+_LEAST_FLOPS_PER_BYTE = 2
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,23 @@ class Column:
     numeric: bool = False
     is_label: bool = False  # says which case the row is, rather than how it went
     dispensable: int = 0  # 0 is always shown; the highest is the first to be left out of a narrow table
+    short_cells: Sequence[str] | None = None  # where some hold long lists
+
+
+def comes_from_memory(record: Record) -> bool:
+    """With a hot cache it need not, so a share of the memory's peak would mean nothing."""
+    return bool(record["cache"] != "hot")
 
 
 def result_columns(
     records: Sequence[Record], labels: Sequence[str], extra: Sequence[str] = ()
 ) -> list[Column]:
     """The labels, the status, the figures that some row has, and the `extra` columns."""
+    if "pct_peak_gbps" not in extra:
+        records = [row if comes_from_memory(row) else row | {"pct_peak_gbps": None} for row in records]
     figures = [name for name in _FIGURE_TITLES if distinct(records, name)]
+    if not any(map(_has_telling_flops, records)):
+        figures = [name for name in figures if not name.endswith("tflops")]
     statistics = distinct(records, "statistic")
     if "median" not in statistics and "median_us" in figures:
         figures.remove("median_us")
@@ -63,7 +76,12 @@ def result_columns(
     gbps, tflops = (max(distinct(records, name), default=0) for name in ("pct_peak_gbps", "pct_peak_tflops"))
     required = [*extra] if statistics == ["median"] else [*extra, "mean_us"]
     ranks = (_COMPUTE_BOUND if tflops > gbps else _MEMORY_BOUND) | dict.fromkeys(required, 0)
-    return [make_column(records, name, name in labels, ranks.get(name, 0)) for name in names]
+    columns = [make_column(records, name, name in labels, ranks.get(name, 0)) for name in names]
+    return [replace(column, short_cells=None) if column.name in extra else column for column in columns]
+
+
+def _has_telling_flops(record: Record) -> bool:
+    return bool(record["tflops"] and 1000 * record["tflops"] >= _LEAST_FLOPS_PER_BYTE * (record["gbps"] or 0))
 
 
 def make_column(records: Sequence[Record], name: str, is_label: bool = False, dispensable: int = 0) -> Column:
@@ -79,4 +97,19 @@ def make_column(records: Sequence[Record], name: str, is_label: bool = False, di
         numeric=bool(kinds) and kinds <= {int, float},
         is_label=is_label,
         dispensable=dispensable,
+        short_cells=_short_cells(values) if is_label and tuple in kinds else None,
     )
+
+
+def _short_cells(values: Sequence[Any]) -> list[str] | None:
+    """Different lists that would read alike are numbered."""
+    alike: dict[str, list[Any]] = {}
+    for value in dict.fromkeys(values):
+        alike.setdefault(short_text(value), []).append(value)
+    texts = {
+        value: f"{text}#{number}" if len(own) > 1 else text
+        for text, own in alike.items()
+        for number, value in enumerate(own, 1)
+    }
+    is_shorter = any(text != value_text(value) for value, text in texts.items())
+    return [texts[value] for value in values] if is_shorter else None

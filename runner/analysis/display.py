@@ -13,22 +13,34 @@ from runner.results.row import PARAM_PREFIX
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;]*m")
 # Control characters but tab and newline, marks that reverse the direction of text, and what XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONG_LIST = 24  # characters
 
 
 def title(column: str) -> str:
     return column.removeprefix(PARAM_PREFIX)
 
 
-def case_label(record: Record, columns: Sequence[str]) -> str:
+def case_label(record: Record, columns: Sequence[str], short: bool = False) -> str:
     """Such as `aclnn fp16 m=256 n=512`."""
+    spell = short_text if short else value_text
     words = [
-        value_text(record[name])
-        if name in ("op", "impl", "dtype")
-        else f"{title(name)}={value_text(record[name])}"
+        spell(record[name]) if name in ("op", "impl", "dtype") else f"{title(name)}={spell(record[name])}"
         for name in columns
         if record[name] is not None
     ]
     return " ".join(words)
+
+
+def short_text(value: Any) -> str:
+    """A long list as `[64x32]` if its items are equal, else as its start and length: `[1,2,3,...](40)`."""
+    text = value_text(value)
+    if not isinstance(value, tuple) or len(text) <= _LONG_LIST:
+        return text
+    items = list(map(value_text, value))
+    if len(set(items)) == 1 and len(items[0]) <= _LONG_LIST:
+        return f"[{items[0]}x{len(items)}]"
+    start = text[: text.rfind(",", 0, _LONG_LIST - 8) + 1] or "["
+    return f"{start}...]({len(items)})"
 
 
 def value_text(value: Any) -> str:

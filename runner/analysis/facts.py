@@ -124,7 +124,10 @@ def method_lines(records: Sequence[Record]) -> list[str]:
         line = f"{timer} timer, {cache} cache, {statistic or 'time'} of {_span(rows, 'repeat')} samples"
         if max(distinct(rows, "rounds"), default=1) > 1:
             line += f" in {_span(rows, 'rounds')} rounds"
-        lines.append(value_text(f"{line} after {_span(rows, 'warmup')} warm-ups"))
+        line += f" after {_span(rows, 'warmup')} warm-ups"
+        if cache == "hot" and distinct(rows, "pct_peak_gbps"):
+            line += ". GB/s may be the cache's, so no share of the memory's peak is given"
+        lines.append(value_text(line))
     return lines
 
 

@@ -14,6 +14,7 @@ from runner.errors import ConfigError, nearest
 from runner.results.row import PARAM_PREFIX
 
 _CONDITION = re.compile(r"\s*([^\s<>=!~]+)\s*(<=|>=|!=|==|=|<|>|~)\s*(.*?)\s*", re.DOTALL)
+_CASE_ID = re.compile("[0-9a-f]{6,}")
 _ORDERINGS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -23,16 +24,16 @@ _ORDERINGS: dict[str, Callable[[float, float], bool]] = {
 
 
 def find_column(word: str, columns: Sequence[str], option: str) -> str:
-    """A column by its name, or a parameter by its name alone."""
-    for name in (word, PARAM_PREFIX + word):
+    """A column by its name, a parameter by its name alone, or an id as in a repro command's `case=`."""
+    for name in (word, PARAM_PREFIX + word, f"{word}_id"):
         if name in columns:
             return name
     raise ConfigError(f"{option}: the results have no column '{word}'. {nearest(word, map(title, columns))}")
 
 
 def parse_condition(text: str, columns: Sequence[str]) -> Callable[[Record], bool]:
-    """Such as `dtype=fp16,bf16`, `time_us>100` or `message~memory`."""
-    match = _CONDITION.fullmatch(text)
+    """Such as `dtype=fp16,bf16`, `time_us>100` or `message~memory`. report/filter.js does the same."""
+    match = _CONDITION.fullmatch(f"case_id~{text}" if _CASE_ID.fullmatch(text) else text)
     if not match:
         raise ConfigError(f"--where: cannot read '{text}'. Write NAME=VALUE, or use !=, <, <=, >, >= or ~.")
     name, sign, wanted = find_column(match[1], columns, "--where"), match[2], match[3]

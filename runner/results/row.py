@@ -53,6 +53,7 @@ class Verdict:
     error_code: int | None = None
     warnings: tuple[str, ...] = ()
     repro: str | None = None
+    source_lines: str | None = None  # round the calls that a hazard names
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "passed", self.status == "pass")

@@ -130,6 +130,8 @@ def _print_group(group: Sequence[Record], labels: Sequence[str], console: Consol
         half = _MAX_MESSAGE_LINES // 2
         lines = [*lines[:half], f"... {plural(len(lines) - 2 * half, 'line')} left out ...", *lines[-half:]]
     print_wrapped(console, "\n".join(lines), indent=4)
+    for line in printable(first["source_lines"] or "").splitlines():
+        print_unwrapped(console, f"    {line}", "" if line.startswith(">") else "dim")
     for record in group[:1] if brief else group:
         if record["repro"] and not record["accepted"]:
             print_unwrapped(console, f"    {printable(record['repro'])}", "cyan")

@@ -28,7 +28,11 @@ _MIN_CASE_WIDTH = 16  # any narrower, and a wrapped label is harder to read than
 
 
 def print_table(columns: Sequence[Column], console: Console) -> None:
-    """Fits the width by leaving out dispensable columns, then by wrapping labels. Else lines run over."""
+    """Fits the width by shortening lists, leaving out dispensable columns, and then wrapping labels."""
+    too_wide = _total_width(columns, _GAP) > console.width
+    shortened = [column.title for column in columns if too_wide and column.short_cells]
+    if shortened:
+        columns = [replace(column, cells=column.short_cells or column.cells) for column in columns]
     columns = _fit(list(columns), console.width)
     widths = [_width(column) for column in columns]
     gap = " " * (_GAP if _total_width(columns, _GAP) <= console.width else 1)
@@ -37,6 +41,9 @@ def print_table(columns: Sequence[Column], console: Console) -> None:
     for cells in zip(*(column.cells for column in columns), strict=True):
         segments += _row(columns, widths, cells, gap)
     console.print(Segments(segments), crop=False, end="")
+    if shortened:
+        note = f"Long lists are shortened. In full: python -m runner show --columns {','.join(shortened)}"
+        print_unwrapped(console, note, "dim")
 
 
 def print_wrapped(console: Console, text: str, style: str = "", indent: int = 0, hanging: int = 0) -> None:

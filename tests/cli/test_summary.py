@@ -1,3 +1,4 @@
+import dataclasses
 import io
 
 import pytest
@@ -35,10 +36,28 @@ def test_the_table_has_what_varies_and_the_heading_what_does_not(summary):
 
 
 def test_optional_figures_go_first_when_space_is_short(summary):
-    narrow, wide = summary(varied_rows(), width=70), summary(varied_rows(), width=120)
+    rows = [dataclasses.replace(row, tflops=row.gbps) for row in varied_rows()]
+    narrow, wide = summary(rows, width=70), summary(rows, width=120)
     assert "TFLOPS" in wide and "TFLOPS" not in narrow
     assert "median" in narrow.split("dtype")[1] and "speedup" in narrow
     assert max(map(cell_len, narrow.splitlines())) <= 70
+
+
+def test_figures_that_tell_nothing_are_left_out(summary):
+    assert "TFLOPS" not in summary(varied_rows(), width=200)
+    cold, hot = (make_row(1.0, cache=cache, pct_peak_gbps=259.0) for cache in ("cold", "hot"))
+    assert "259" in summary([cold], width=200)
+    assert "259" not in (text := summary([hot], width=200)) and "no share of the memory's peak" in text
+
+
+def test_long_lists_are_shortened_and_still_told_apart(summary):
+    lists = [(64,) * 32, tuple(range(100)), (*range(99), 0), ((1024, 1024, 1024, 1024),) * 9, (1, 2)]
+    text = summary([make_row(10.0, params={"sizes": sizes}) for sizes in lists])
+    assert [line[1] for line in words(text) if line[:1] == ["fp32"]] == [
+        *("[64x32]", "[0,1,2,3,4,5,6,...](100)#1", "[0,1,2,3,4,5,6,...](100)#2"),
+        *("[[1024,1024,1024,1024]x9]", "[1,2]"),
+    ]
+    assert max(map(cell_len, text.splitlines())) <= 80 and "show --columns sizes" in text
 
 
 @pytest.mark.parametrize("width", [80, 30])

@@ -18,6 +18,7 @@ _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-back-forward-cache",  # so that Back builds the page again, as it does for a large one
     "--disable-dev-shm-usage",
     "--hide-scrollbars",
     "--remote-debugging-pipe",
@@ -38,6 +39,8 @@ class Browser:
         self._session = self._call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self._call(f"{domain}.enable")
+        self._call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self._call("Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
 
     def open(self, path, width=1280, height=900):
         self._call(
@@ -48,7 +51,22 @@ class Browser:
             mobile=False,
         )
         self.events.clear()
+        self._call("Page.navigate", url="about:blank")  # or the page would keep its state, as on a reload
+        self._await_load()
+        self.events.clear()
         self._call("Page.navigate", url=path.resolve().as_uri())
+        self._await_load()
+
+    def leave_and_return(self):
+        here = self._call("Page.getNavigationHistory")
+        self.events.clear()
+        self._call("Page.navigate", url="data:text/html,elsewhere")
+        self._await_load()
+        self.events.clear()
+        self._call("Page.navigateToHistoryEntry", entryId=here["entries"][here["currentIndex"]]["id"])
+        self._await_load()
+
+    def _await_load(self):
         while not self._events("Page.loadEventFired"):
             self.events.append(self._receive())
         self.evaluate(_DRAWN)
@@ -61,8 +79,26 @@ class Browser:
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({selector!r})].map((each) => each.textContent)")
 
+    def box(self, selector):
+        return self.evaluate(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+
     def click(self, selector):
-        self.evaluate(f"document.querySelector({selector!r}).click()")
+        """With the mouse, so on whatever a user would hit there."""
+        self.evaluate(f"document.querySelector({selector!r}).scrollIntoView({{block: 'nearest'}})")
+        box = self.box(selector)
+        place = {"x": box["x"] + min(box["width"] / 2, 20), "y": box["y"] + box["height"] / 2}
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+
+    def press(self, key):
+        code = {"Tab": 9, "Enter": 13}[key]
+        for kind in ("keyDown", "keyUp"):
+            self._call("Input.dispatchKeyEvent", type=kind, key=key, code=key, windowsVirtualKeyCode=code)
+
+    def wait_for(self, expression):
+        self.evaluate(
+            f"new Promise(function poll(done) {{ ({expression}) ? done() : setTimeout(poll, 20, done); }})"
+        )
 
     def fill(self, selector, value):
         self.evaluate(

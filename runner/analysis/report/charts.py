@@ -9,8 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from runner.analysis.display import case_label, figure_text, title, value_text
+from runner.analysis.columns import comes_from_memory
+from runner.analysis.display import case_label, figure_text, title, value_text, verdict_text
 from runner.analysis.records import Record, distinct, group_by, label_columns
+from runner.analysis.winners import Winner
+from runner.results.row import RAN_RIGHT
 
 Json = dict[str, Any]
 Measure = Callable[[Record], float | None]
@@ -19,7 +22,7 @@ Measure = Callable[[Record], float | None]
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a00", "#444444")
 _SYMBOLS = ("circle", "diamond-open", "square", "triangle-up-open", "cross", "star-open")
 _DASHES = ("solid", "dot", "dash", "dashdot")
-_GREY = "#667085"
+_GREY, _RED = "#667085", "#b42318"
 _MAX_BOXES = 30  # more than this cannot be labelled
 _CROWDED = 500  # with more points than this, small markers hide fewer of the others
 _MAX_LIMITS = 4  # peaks drawn in one chart
@@ -47,8 +50,8 @@ class _Axis:
 _CASE_AXIS = _Axis("case, in the order of the plan", lambda row: row["position"])
 
 
-def build_charts(records: Sequence[Record]) -> list[Chart]:
-    plotter = _Plotter(records)
+def build_charts(records: Sequence[Record], winners: Sequence[Winner]) -> list[Chart]:
+    plotter = _Plotter(records, winners)
     charts = [
         _time(plotter),
         _bandwidth(plotter),
@@ -63,8 +66,10 @@ def build_charts(records: Sequence[Record]) -> list[Chart]:
 class _Plotter:
     """Gives each op, impl and dtype the same look in every chart."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[Record], winners: Sequence[Winner]) -> None:
         self.records = records
+        self._beaten = {id(row) for winner in winners for row in winner.rivals}
+        self.beaten_note = " Faint dots are settings that lost to a faster one." * bool(self._beaten)
         self.labels = label_columns(records)
         self.size = _size_axis(records, self.labels)
         self._series_by = [name for name in ("op", "impl", "dtype") if name in self.labels]
@@ -82,32 +87,49 @@ class _Plotter:
         return _COLOURS[self._looks[tuple(record[name] for name in self._series_by)][0] % len(_COLOURS)]
 
     def scatter(self, x: _Axis, y: _Axis, detail: Callable[[Record], str], joined: bool = True) -> list[Json]:
-        traces = []
+        """Failed cases come last, so that nothing covers them."""
+        faint, solid, failed = [], [], []
         for key, rows in self._series.items():
-            points = sorted(_points(rows, x, y), key=lambda point: point[0])
-            if not points:
-                continue
-            xs, ys, shown = zip(*points, strict=True)
             shape, colour = self._looks[key][1], self.colour(rows[0])
-            traces.append(
-                {
-                    "name": _plain(case_label(rows[0], self._series_by)),
-                    "meta": {"op": value_text(rows[0]["op"])},
-                    "x": xs,
-                    "y": ys,
-                    "text": [f"{_plain(case_label(row, self.labels))}<br>{detail(row)}" for row in shown],
-                    "hoverinfo": "text",
-                    # A line through many cases of each size would suggest a trend that is not there.
-                    "mode": "lines+markers" if joined and 2 * len(set(xs)) > len(xs) else "markers",
-                    "marker": {
-                        "color": colour,
-                        "symbol": _SYMBOLS[shape % len(_SYMBOLS)],
-                        "size": self._marker_size,
-                    },
-                    "line": {"color": colour, "width": 1.5, "dash": _DASHES[shape % len(_DASHES)]},
-                }
-            )
-        return traces
+            name = _plain(case_label(rows[0], self._series_by))
+            marker = {"color": colour, "symbol": _SYMBOLS[shape % len(_SYMBOLS)], "size": self._marker_size}
+            look = {"name": name, "legendgroup": name, "marker": marker}
+            right = [row for row in rows if row["status"] in RAN_RIGHT]
+            for trace in self._trace([row for row in right if id(row) in self._beaten], x, y, detail):
+                faint.append(
+                    trace | look | {"opacity": 0.35, "showlegend": False, "marker": marker | {"size": 4}}
+                )
+            for trace in self._trace([row for row in right if id(row) not in self._beaten], x, y, detail):
+                # A line through many cases of each size would suggest a trend that is not there.
+                if joined and 2 * len(set(trace["x"])) > len(trace["x"]):
+                    line = {"color": colour, "width": 1.5, "dash": _DASHES[shape % len(_DASHES)]}
+                    trace |= {"mode": "lines+markers", "line": line}
+                solid.append(trace | look)
+        wrong = [row for row in self.records if row["status"] not in RAN_RIGHT]
+        for rows in group_by(wrong, ["op", "reason"]).values():
+            for trace in self._trace(rows, x, y, detail):
+                marker = {"color": _RED, "symbol": "x", "size": 11, "line": {"color": "white", "width": 1}}
+                name = _plain(verdict_text(rows[0]))
+                failed.append(trace | {"name": name, "marker": marker, "cliponaxis": False})
+        return faint + solid + failed
+
+    def _trace(
+        self, rows: Sequence[Record], x: _Axis, y: _Axis, detail: Callable[[Record], str]
+    ) -> list[Json]:
+        """None or one."""
+        points = sorted(_points(rows, x, y), key=lambda point: point[0])
+        if not points:
+            return []
+        xs, ys, shown = zip(*points, strict=True)
+        trace = {
+            "meta": {"op": value_text(rows[0]["op"])},
+            "x": xs,
+            "y": ys,
+            "text": [f"{_plain(case_label(row, self.labels))}<br>{detail(row)}" for row in shown],
+            "hoverinfo": "text",
+            "mode": "markers",
+        }
+        return [trace]
 
 
 def _time(plotter: _Plotter) -> Chart:
@@ -117,7 +139,7 @@ def _time(plotter: _Plotter) -> Chart:
     return Chart(
         "time",
         "Time",
-        f"The {statistic} of each case. Lower is better.",
+        f"The {statistic} of each case. Lower is better.{plotter.beaten_note}",
         data,
         _layout(plotter.size, y, data),
     )
@@ -126,9 +148,15 @@ def _time(plotter: _Plotter) -> Chart:
 def _bandwidth(plotter: _Plotter) -> Chart:
     y = _Axis("GB/s", lambda row: row["gbps"] or None)
     data = plotter.scatter(plotter.size, y, lambda row: f"{figure_text(row['gbps'])} GB/s")
-    peaks = distinct(plotter.records, "peak_gbps")[:_MAX_LIMITS]
+    peaks = distinct(filter(comes_from_memory, plotter.records), "peak_gbps")[:_MAX_LIMITS]
     layout = _layout(plotter.size, y, data) | _levels({peak: f"peak {figure_text(peak)}" for peak in peaks})
-    return Chart("bandwidth", "Bandwidth", "Bytes moved over time. Higher is better.", data, layout)
+    caption = f"Bytes moved over time. Higher is better.{_hot_note(plotter)}"
+    return Chart("bandwidth", "Bandwidth", caption, data, layout)
+
+
+def _hot_note(plotter: _Plotter) -> str:
+    is_hot = "hot" in distinct(plotter.records, "cache")
+    return " With a hot cache the data need not come from memory, so its peak is no limit." * is_hot
 
 
 def _speedup(plotter: _Plotter) -> Chart:
@@ -161,7 +189,7 @@ def _roofline(plotter: _Plotter) -> Chart:
                 "line": {"color": _GREY if len(roofs) == 1 else plotter.colour(rows[0]), "width": 1},
             }
         )
-    caption = "The slope is peak bandwidth; the ceiling is peak compute."
+    caption = f"The slope is peak bandwidth; the ceiling is peak compute.{_hot_note(plotter)}"
     return Chart("roofline", "Roofline", caption, data, _layout(x, y, data))
 
 
@@ -181,6 +209,8 @@ def _tolerance(plotter: _Plotter) -> Chart:
     data = plotter.scatter(x, y, lambda row: f"{figure_text(100 * row['tolerance_used'])}%", joined=False)
     layout = _layout(x, y, data) | _levels({100: "tolerance"}, log)
     caption = "The largest error of each case. Above the line fails."
+    if any(row["status"] not in RAN_RIGHT and row["tolerance_used"] <= 1 for row in judged):
+        caption += " A red cross below it failed for another reason."
     return Chart("tolerance", "Error against tolerance", caption, data, layout)
 
 
@@ -190,12 +220,18 @@ def _spread(plotter: _Plotter) -> Chart:
     if len(sampled) > _MAX_BOXES:
         caption += f" These are the {_MAX_BOXES} widest of {len(sampled):,}."
         sampled.sort(key=lambda row: -(row["noise"] or (row["std_us"] or 0) / row["median_us"]))
-    data = [_box(row, plotter) for row in sampled[:_MAX_BOXES]]
+    data = [_box(row, plotter) | {"y": [at]} for at, row in enumerate(sampled[:_MAX_BOXES])]
+    names = [_plain(case_label(row, plotter.labels, short=True)) for row in sampled[:_MAX_BOXES]]
     layout = {
         "xaxis": {"title": {"text": "distance from the median"}, "ticksuffix": "%", "zeroline": True},
-        "yaxis": {"type": "category", "autorange": "reversed", "dtick": 1, "showgrid": False},
+        "yaxis": {
+            "tickvals": list(range(len(names))),
+            "ticktext": names,
+            "range": [len(names) - 0.5, -0.5],
+            "showgrid": False,
+            "zeroline": False,
+        },
         "showlegend": False,
-        "height": 100 + 19 * len(data),
     }
     return Chart("spread", "Sample spread", caption, data, layout, wide=True)
 
@@ -213,7 +249,6 @@ def _box(record: Record, plotter: _Plotter) -> Json:
         "type": "box",
         "orientation": "h",
         "meta": {"op": value_text(record["op"])},
-        "y": [_plain(case_label(record, plotter.labels))],
         "hoverinfo": "x",
         "line": {"color": plotter.colour(record), "width": 1.2},
     }

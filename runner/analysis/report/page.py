@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from runner.analysis.columns import result_columns
-from runner.analysis.display import name_cases, plural, printable, value_text, verdict_text
+from runner.analysis.display import name_cases, value_text
 from runner.analysis.facts import (
     ADVICE,
     accepted_without_running,
-    group_findings,
     group_warnings,
     nothing_ran,
     status_counts,
@@ -24,12 +16,12 @@ from runner.analysis.facts import (
 )
 from runner.analysis.records import Record, distinct, group_by, label_columns
 from runner.analysis.report.charts import build_charts
-from runner.analysis.select import sort_records
+from runner.analysis.report.document import render
+from runner.analysis.report.findings import MAX_CARDS, MAX_CASES_NAMED, cards
+from runner.analysis.report.tables import case_table, winners_table
 from runner.analysis.support import probes_support, support_matrix
+from runner.analysis.winners import find_winners, tuned_columns
 
-_HERE = Path(__file__).parent
-_MAX_GROUPS = 20  # further failures are in the table, which pages
-_MAX_CASES_NAMED = 6
 _MAX_ORIGINS = 20
 _ORIGIN = {
     "sweep_id": "Sweep",
@@ -50,11 +42,14 @@ _ORIGIN = {
 def render_report(records: Sequence[Record], unfinished: bool = False) -> str:
     """The records need their samples."""
     labels = label_columns(records)
-    charts = build_charts(records)
+    tuned = tuned_columns(records)
+    best_settings, best_impls = find_winners(records, tuned), find_winners(records, ["impl"])
+    charts = build_charts(records, best_settings)
     failures = [record for record in records if not record["accepted"]]
-    scripts = [_plotly_source()] if charts else []
-    scripts.append((_HERE / "report.js").read_text(encoding="utf-8"))
-    return _template().render(
+    return render(
+        "report.html",
+        ["filter.js", "report.js"],
+        with_plotly=bool(charts),
         name=", ".join(map(value_text, distinct(records, "experiment") or distinct(records, "op")))
         or "Sweep",
         total=len(records),
@@ -63,18 +58,23 @@ def render_report(records: Sequence[Record], unfinished: bool = False) -> str:
         unfinished=unfinished,
         nothing_ran=nothing_ran(records),
         failure_count=len(failures),
-        failures=_groups(failures, labels),
-        not_run=_groups(accepted_without_running(records), labels),
+        failures=cards(failures, labels),
+        not_run=cards(accepted_without_running(records), labels),
         warnings=[
             {
                 "name": name,
                 "advice": ADVICE.get(name, ""),
-                "cases": _cases(rows, labels),
-                "details": warning_details(name, rows, labels, _MAX_GROUPS),
+                "cases": name_cases(rows, labels, MAX_CASES_NAMED),
+                "details": warning_details(name, rows, labels, MAX_CARDS),
             }
             for name, rows in group_warnings(records).items()
         ],
         matrix=support_matrix(records) if probes_support(records) else None,
+        winners=[
+            winners_table(winners, names, labels)
+            for winners, names in ((best_settings, tuned), (best_impls, ["impl"]))
+            if winners
+        ],
         charts=charts,
         chart_ops=sorted(
             {trace["meta"]["op"] for chart in charts for trace in chart.data if "meta" in trace}
@@ -82,73 +82,9 @@ def render_report(records: Sequence[Record], unfinished: bool = False) -> str:
         origin=_origin(records),
         data={
             "charts": {chart.key: {"data": chart.data, "layout": chart.layout} for chart in charts},
-            "table": _table(records, labels),
+            "table": case_table(records, labels, best_settings),
         },
-        style=(_HERE / "report.css").read_text(encoding="utf-8"),
-        scripts=scripts,
-        script_hashes=[base64.b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in scripts],
     )
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"printable": printable, "plural": plural}
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.get_template("report.html")
-
-
-def _plotly_source() -> str:
-    from plotly.offline import get_plotlyjs
-
-    return str(get_plotlyjs())
-
-
-def _groups(records: Sequence[Record], labels: Sequence[str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "status": rows[0]["status"],
-            "verdict": verdict_text(rows[0]),
-            "count": len(rows),
-            "cases": _cases(rows, labels),
-            "message": printable(rows[0]["message"] or ""),
-            "repro": "" if rows[0]["accepted"] else printable(rows[0]["repro"] or ""),
-        }
-        for rows in group_findings(records)[:_MAX_GROUPS]
-    ]
-
-
-def _cases(records: Sequence[Record], labels: Sequence[str]) -> str:
-    return name_cases(records, labels, _MAX_CASES_NAMED)
-
-
-def _table(records: Sequence[Record], labels: Sequence[str]) -> dict[str, Any]:
-    """By column. A cell's rank is its place in the column's order, so the page sorts on unrounded values."""
-    extra = [name for name in ("max_abs_err", "reason", "warnings") if any(row[name] for row in records)]
-    columns = []
-    for column in result_columns(records, labels, extra):
-        ordered = distinct(sort_records(records, column.name), column.name)
-        ranks = {value: rank for rank, value in enumerate(ordered)}
-        columns.append(
-            {
-                "name": column.name,
-                "title": column.title.replace(" us", " µs") if not column.is_label else column.title,
-                "numeric": column.numeric,
-                "cells": column.cells,
-                "ranks": [ranks.get(record[column.name]) for record in records],
-            }
-        )
-    return {
-        "columns": columns,
-        "accepted": [int(record["accepted"]) for record in records],
-        "messages": [printable(record["message"] or "") for record in records],
-        "repros": [printable(record["repro"] or "") for record in records],
-    }
 
 
 def _origin(records: Sequence[Record]) -> dict[str, list[str]]:
