@@ -81,6 +81,8 @@ def result_columns(
 
 
 def _has_telling_flops(record: Record) -> bool:
+    if record["model"]:
+        return False
     return bool(record["tflops"] and 1000 * record["tflops"] >= _LEAST_FLOPS_PER_BYTE * (record["gbps"] or 0))
 
 

@@ -9,7 +9,7 @@ from runner.analysis.compare import DEFAULT_THRESHOLD
 from runner.analysis.interval import time_ratio
 from runner.analysis.records import Record, distinct, group_by, param_columns
 
-_SAME_CONDITIONS = ("problem_id", "variant", "conditions_id", "device")
+_SAME_CONDITIONS = ("problem_id", "variant", "conditions_id", "device", "model")
 _NEVER_CLOSE = 1.5  # times as long; one outlier among few samples widens an interval beyond any lead
 
 

@@ -53,7 +53,6 @@ class Verdict:
     error_code: int | None = None
     warnings: tuple[str, ...] = ()
     repro: str | None = None
-    source_lines: str | None = None  # round the calls that a hazard names
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "passed", self.status == "pass")
@@ -127,6 +126,7 @@ class ModelColumns:
 
     model: str | None = None  # the chip that it imitated
     hazard: str | None = None
+    source_lines: str | None = None  # round the calls that a hazard names
     gm_read_bytes: int | None = None
     gm_write_bytes: int | None = None
     ub_peak_bytes: int | None = None

@@ -15,6 +15,7 @@ from runner.worker.bound_case import Launchable
 from runner.worker.buffers import Violation
 from runner.worker.outcome import Outcome
 from runner.worker.resolve import ResolvedCase
+from runner.worker.source_lines import quote
 
 _MOST_MESSAGES = 3
 _MOST_WARNINGS = 20
@@ -30,6 +31,7 @@ class HazardWatch:
         self._counted: Report | None = None
         self._printed = ""
         self._hazard: str | None = None
+        self._source_lines: str | None = None
         self._warnings: dict[Finding, None] = {}
         self._faulted = False
 
@@ -92,12 +94,15 @@ class HazardWatch:
         if errors[0].kind == _GAP:
             raise CaseError("model", errors[0].message)
         self._hazard = errors[0].kind
+        self._source_lines = quote(place for each in errors[:_MOST_MESSAGES] for place in each.places)
         return Violation("hazard", _describe(errors))
 
     def annotate(self, outcome: Outcome) -> Outcome:
         if self._chip is None:
             return outcome
-        columns = ModelColumns(model=self._chip, hazard=self._hazard if outcome.reason == "hazard" else None)
+        columns = ModelColumns(model=self._chip)
+        if outcome.reason == "hazard":
+            columns = replace(columns, hazard=self._hazard, source_lines=self._source_lines)
         if (report := self._counted) and report.launches and outcome.status in ("pass", "unchecked", "fail"):
             columns = replace(
                 columns,

@@ -22,6 +22,7 @@ class Finding:
     kind: str
     is_error: bool
     message: str
+    places: tuple[tuple[str, int], ...]  # the file and line of the call, and of one that it conflicts with
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,9 @@ class Model:
         return Report(
             report.launches,
             [
-                Finding(self._text(each.kind), bool(each.isError), self._text(each.message))
+                Finding(
+                    self._text(each.kind), bool(each.isError), self._text(each.message), self._places(each)
+                )
                 for each in findings
             ],
             report.gmReadBytes,
@@ -94,6 +97,11 @@ class Model:
             report.ubPeakBytes,
             report.blockImbalance,
             self._text(report.output),
+        )
+
+    def _places(self, finding: Any) -> tuple[tuple[str, int], ...]:
+        return tuple(
+            (self._text(each.file), each.line) for each in (finding.place, finding.other) if each.file
         )
 
     def _text(self, pointer: Any) -> str:
