@@ -9,6 +9,7 @@ dtypes: null          # null: the op's, else fp32
 shapes: null          # rows of parameters, or the path of a CSV file
 grid: null            # {parameter: [values]}, crossed with the rows
 params: null          # {parameter: value}, pinned for every case
+vars: {}              # your own values, for interpolations such as ${vars.hidden}
 
 timing:
   timer: event        # event, wall, none

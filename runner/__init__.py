@@ -5,6 +5,7 @@ Each function imports what it needs when called, because workers import this pac
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +19,8 @@ __all__ = ["RunnerError", "__version__", "load", "load_dump", "run"]
 __version__ = "0.1.0"
 
 
-def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
-    """Runs a sweep from the words of a command line, and returns its rows.
+def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFrame:
+    """Runs a sweep from the words of a command line or a mapping of overrides, and returns its rows.
 
     Failing cases are rows, not exceptions. `frame.attrs` has the sweep's `folder` and `exit_code`.
     Raises RunnerError for a bad config or backend.

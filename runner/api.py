@@ -46,13 +46,14 @@ class UnfinishedError(RunnerError):
     exit_code = 1
 
 
-def plan(*overrides: str) -> Plan:
-    """The jobs and cases that the words of a command line mean. Raises RunnerError for a bad config."""
+def plan(*overrides: str | Mapping[str, Any]) -> Plan:
+    """The jobs and cases that a command line's words, or a mapping, mean. Raises RunnerError."""
     with uninterrupted():  # imported only now, so that `run` has started the workers' imports before Hydra's
         from runner.cases.plan import make_plan
         from runner.config.argv import parse_arguments
+        from runner.config.overrides import words_of
 
-    return make_plan(parse_arguments(overrides))
+    return make_plan(parse_arguments([word for each in overrides for word in words_of(each)]))
 
 
 class Runner:
@@ -65,12 +66,15 @@ class Runner:
     def __init__(
         self, plan: Plan, observer: Observer | None = None, starter: WorkerStarter | None = None
     ) -> None:
+        from runner.sweep.callbacks import Callbacks  # imports Hydra, as `plan` has by now
+
         self.plan = plan
         self.folder: Path | None = None
         self.results: pd.DataFrame | None = None  # the parquet's rows, at the end
         self._positions = itertools.count(max((case.position for case in plan.cases), default=-1) + 1)
         self._resources = ExitStack()
         self._log = self._resources.enter_context(closing(SweepLog(observer or Observer())))
+        self._callbacks = Callbacks(plan.job_configs, self._log.note)
         self._engine = Engine(plan.jobs, self._resources.enter_context(starter or WorkerStarter()), self._log)
 
     def __enter__(self) -> Runner:
@@ -86,6 +90,7 @@ class Runner:
                 self.results = merge(self.folder)
             except RunnerError as unmerged:
                 failure = failure or unmerged
+        self._callbacks.end_sweep(failure or error)
         if failure is not None:
             raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
 
@@ -120,7 +125,9 @@ class Runner:
         """
         rows: dict[Slot, Row] = {}
         self._engine.inspect(cases)
-        self._engine.run(cases, self._open_folder(), lambda row: rows.update({row.slot: row}))
+        folder = self._open_folder()
+        self._callbacks.start_jobs(cases, folder)
+        self._engine.run(cases, folder, lambda row: rows.update({row.slot: row}))
         return [rows[case.slot] for case in cases if case.slot in rows]
 
     def complete(self) -> bool:
@@ -130,7 +137,8 @@ class Runner:
             from runner.cluster.launchers import launch_jobs
 
             return launch_jobs(self.plan, folder, self._log)
-        return self._engine.run(self._engine.missing(self.plan.cases, folder), folder)
+        batches = self._callbacks.job_by_job(self._engine.missing(self.plan.cases, folder), folder)
+        return all(self._engine.run(cases, folder) for cases in batches)
 
     def _open_folder(self) -> Path:
         if self.folder is not None:
@@ -142,20 +150,22 @@ class Runner:
 
             if plan.resumed is not None:  # which has rows to be read at once
                 importlib.import_module("runner.results.tables")
-            folder = plan.resumed or create_sweep_folder(output_dir, plan.name)
+            named = plan.resumed or (plan.folder and saved.create_named_folder(plan.folder))
+            folder = named or create_sweep_folder(output_dir, plan.name)
             self._resources.enter_context(saved.claimed(folder))
             saved.save(folder, plan.command, plan.configs)
             if plan.resumed is None:
                 link_latest(output_dir, folder)
             self._log.open(folder / saved.LOG)
             self.folder = folder
+        self._callbacks.start_sweep(folder)
         return folder
 
 
-def run(*overrides: str, quiet: bool = False) -> pd.DataFrame:
+def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFrame:
     """Runs a whole sweep, and sums it up. `attrs` of the rows has the `folder` and the `exit_code`."""
     with interruptible(), closing(Progress(quiet)) as progress, WorkerStarter() as starter:
-        if not any(override.lower().endswith("isolate=false") for override in overrides):
+        if not any(str(override).lower().endswith("isolate=false") for override in overrides):
             starter.get_ready()
         runner, complete = Runner(plan(*overrides), progress, starter), False
         try:

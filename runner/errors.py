@@ -14,7 +14,15 @@ class RunnerError(Exception):
 
 
 class ConfigError(RunnerError):
-    """A config file, an override or a command line is wrong."""
+    """A config file, an override or a command line is wrong.
+
+    The place comes first and the advice last, so a huge key or value is cut from the middle.
+    """
+
+    def __str__(self) -> str:
+        lines = super().__str__().split("\n")
+        lines[40:-10] = ["..."] * (len(lines) > 50)
+        return "\n".join(line if len(line) <= 900 else f"{line[:400]} ... {line[-400:]}" for line in lines)
 
 
 class BackendError(RunnerError):

@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Case, Job, conditions, digest, make_case
-from runner.config.model import RowSpec, Settings
+from runner.cases.sources.interface import CaseSource, ListedRows
+from runner.config.model import MAX_CASES, RowSpec, Settings
 from runner.config.origins import BadKeyError
 from runner.config.parameters import defaults_of, typed_values
 from runner.config.rows import split_row
 from runner.dtypes import parse_dtype
 from runner.errors import StoreError, shown
 from runner.results.store import read_table
-
-MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
 
 
 def plan_cases(jobs: Sequence[Job]) -> list[Case]:
@@ -80,6 +79,10 @@ def _check_size(jobs: Sequence[Job]) -> None:
         raise largest.origins.blame(BadKeyError("grid" if largest.settings.grid else "shapes", problem))
 
 
+def _sources(settings: Settings) -> list[CaseSource]:
+    return [ListedRows(settings.shapes or [{}])]
+
+
 def _axes(settings: Settings) -> dict[str, list[Any]]:
     grid = {name: values for name, values in (settings.grid or {}).items() if values is not None}
     return {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
@@ -94,7 +97,7 @@ def _count(settings: Settings) -> int:
     crossed = math.prod(len(values) for name, values in _axes(settings).items() if name not in pinned)
     impls = settings.impls or settings.op.impls
     dtypes = len(_dtypes(settings))
-    return crossed * len(impls) * sum(1 if row.get("dtype") else dtypes for row in settings.shapes or [{}])
+    return crossed * len(impls) * sum(source.count(dtypes) for source in _sources(settings))
 
 
 def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
@@ -131,7 +134,8 @@ def _points(settings: Settings) -> Iterator[tuple[dict[str, Any], RowSpec]]:
         typed = [typed_values("grid", {name: value}, defaults)[name] for value in values]
         if name not in pinned:
             axes[name] = typed
-    for index, given in enumerate(settings.shapes or [{}]):
-        own, row = split_row(f"shapes.{index}", given, settings.op, defaults)
-        for point in itertools.product(*axes.values()):
-            yield own | dict(zip(axes, point, strict=True)) | pinned, row
+    for source in _sources(settings):
+        for index, given in enumerate(source):
+            own, row = split_row(f"{source.key}.{index}", given, settings.op, defaults)
+            for point in itertools.product(*axes.values()):
+                yield own | dict(zip(axes, point, strict=True)) | pinned, row

@@ -15,6 +15,7 @@ from typing import Any
 
 import simpleeval
 
+from runner.config.model import unbalanced
 from runner.dtypes import find_dtype, parse_dtype, promote
 from runner.errors import nearest
 
@@ -90,11 +91,6 @@ def truth(value: Any) -> bool:
     if isinstance(value, Mapping | str):
         raise ValueError(f"{value!r} is not a condition. Write a comparison, such as dtype == fp16.")
     return bool(value)
-
-
-def unbalanced(text: str) -> bool:
-    """Whether flow YAML has probably split an expression at a comma."""
-    return "'" not in text and any(text.count(left) != text.count(right) for left, right in ("()", "[]"))
 
 
 def _evaluate_text(text: str, scope: Scope) -> Any:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from omegaconf import DictConfig
 
 from runner.cases.case import Case, Job
 from runner.cases.expand import plan_cases
+from runner.cases.shapes import settings_with_shapes
 from runner.config.argv import Arguments
-from runner.config.compose import Composed, Composer, overridden
-from runner.config.origins import ConfigFile, expanded
-from runner.config.overrides import cross, key_of
-from runner.config.validate import validate
+from runner.config.compose import NO_FOLDER_YET, Composer, JobConfig
+from runner.config.dirs import PRIMARY, ConfigDirs, bundled_defaults
+from runner.config.origins import BadKeyError, expanded
+from runner.config.overrides import key_of
+from runner.config.tree import Config, merged, select
 from runner.errors import ConfigError
 from runner.results import saved
-from runner.results.folder import folder_of
-from runner.results.saved import Command, Config
+from runner.results.folder import folder_of, new_sweep_path
+from runner.results.saved import Command
+
+MAX_ROWS = 10_000_000  # over all jobs; each job's are validated and saved
 
 
 @dataclass(frozen=True)
@@ -28,70 +30,131 @@ class Plan:
     configs: list[Config]  # to save: those of earlier runs in the folder, then the new ones
     jobs: list[Job]
     cases: list[Case]
+    job_configs: dict[int, JobConfig]  # by the job's number
+    name: str
     resumed: Path | None
-    composer: Composer
-
-    @cached_property
-    def hydra(self) -> DictConfig:
-        """The first job's config with Hydra's own part. It is slow to compose."""
-        return self.composer.hydra_config(self.command.overrides)
-
-    @cached_property
-    def uses_launcher(self) -> bool:
-        if self.composer.has_basic_hydra(self.command.overrides):
-            return False
-        return not self.hydra.hydra.launcher._target_.endswith(".BasicLauncher")
+    folder: Path | None  # where the config names it or refers to it; else any new one will do
 
     @property
-    def name(self) -> str:
-        experiments = {job.settings.experiment for job in self.jobs}
-        if len(experiments) == 1 and (experiment := experiments.pop()):
-            return experiment
-        return "multirun" if self.command.multirun else self.jobs[0].settings.op.name
+    def first(self) -> JobConfig:
+        """Its launcher and callbacks are those of every job."""
+        return self.job_configs[self.jobs[0].number]
+
+    @property
+    def uses_launcher(self) -> bool:
+        return not str(select(self.first.hydra, "launcher._target_")).endswith(".BasicLauncher")
+
+
+@dataclass(frozen=True)
+class ComposedCommand:
+    command: Command
+    jobs: list[JobConfig]
+    name: str
+    resumed: Path | None
+    folder: Path | None
 
 
 def make_plan(arguments: Arguments) -> Plan:
-    here = Path.cwd()
-    folders = [*arguments.config_dirs, here / "conf"]
-    command = Command(list(arguments.overrides), arguments.multirun, list(map(str, folders)), [str(here)])
+    return plan_of(compose_command(arguments))
+
+
+def plan_of(composed: ComposedCommand) -> Plan:
+    """A job's number is the place of its config among the saved ones, which rows refer to."""
+    configs = saved.read_configs(composed.resumed) if composed.resumed else []
+    numbers = {_identity(config): number for number, config in enumerate(configs)}
+    jobs: dict[int, Job] = {}
+    job_configs: dict[int, JobConfig] = {}
+    for each in composed.jobs:
+        each.config.pop("resume", None)
+        settings = settings_with_shapes(each.config, each.origins)
+        _check_job(each, composed.jobs, settings.isolate, len(settings.shapes or ()))
+        # Copied variables stay those of whoever runs the sweep, and may be secrets.
+        kept = {
+            name: text for name, text in each.environment.items() if name not in each.hydra["job"]["env_copy"]
+        }
+        config = each.config | ({"hydra": {"job": {"env_set": kept}}} if kept else {})
+        number = numbers.setdefault(_identity(config), len(configs))
+        if number == len(configs):
+            configs.append(config)
+        origins = each.origins.searching(settings.search_path)
+        jobs.setdefault(number, Job(number, settings, origins, tuple(sorted(each.environment.items()))))
+        job_configs.setdefault(number, each)
+    planned = list(jobs.values())
+    return Plan(
+        composed.command,
+        configs,
+        planned,
+        plan_cases(planned),
+        job_configs,
+        composed.name,
+        composed.resumed,
+        composed.folder,
+    )
+
+
+def compose_command(arguments: Arguments) -> ComposedCommand:
+    here, new_dirs = Path.cwd(), len(arguments.config_dirs)
+    folders, primary = list(map(str, arguments.folders)), arguments.config_name or PRIMARY
+    command = Command(list(arguments.overrides), arguments.multirun, folders, [str(here)], primary)
     resumed = _folder(command, "resume")
     if resumed is not None:
-        command = _continued(command, saved.read_command("resume", resumed), len(arguments.config_dirs))
+        command = _continued(command, saved.read_command("resume", resumed), new_dirs)
     replayed = _folder(command, "replay")
     if replayed is not None:
-        command = _with_folders(command, saved.read_command("replay", replayed), len(arguments.config_dirs))
-    composer = Composer(list(map(Path, command.working_dirs)), list(map(Path, command.config_dirs)))
+        command = _with_folders(command, saved.read_command("replay", replayed), new_dirs)
     overrides = _without(command.overrides, "resume", "replay")
-    if replayed is None:
-        composed = composer.compose(overrides, command.multirun)
-    else:
-        composed = _replay(replayed, overrides, command.multirun, composer)
-    if resumed is None and (in_file := composed[0].config.get("resume")):
+    dirs = ConfigDirs(list(map(Path, command.config_dirs)), command.config_name, overrides)
+    composer = Composer(dirs, list(map(Path, command.working_dirs)))
+
+    def compose() -> list[JobConfig]:
+        if replayed is None:
+            return composer.compose(overrides, command.multirun)
+        return _replay(replayed, overrides, command.multirun, composer)
+
+    jobs = compose()
+    if resumed is None and (in_file := jobs[0].config.get("resume")):
         resumed = _sweep_folder(str(in_file))
         saved.read_command("resume", resumed)
-    configs = saved.read_configs(resumed) if resumed else []
-    jobs = _jobs(composed, configs)
+    name = _name(jobs, command.multirun)
+    folder = resumed or (expanded(jobs[0].named_folder) if jobs[0].named_folder else None)
+    if any(NO_FOLDER_YET in repr([each.config, each.environment]) for each in jobs):
+        output_dir = str(jobs[0].config.get("output_dir") or bundled_defaults()["output_dir"])
+        if folder is None and NO_FOLDER_YET in output_dir + name:
+            raise jobs[0].origins.blame(BadKeyError("output_dir", "refers to itself. Name a folder."))
+        folder = folder or new_sweep_path(expanded(output_dir), name)
+        composer.folder = str(folder.absolute())
+        jobs = compose()
     kept = [*overrides, *([f"replay={replayed.absolute()}"] if replayed else [])]
-    command = Command(kept, command.multirun, command.config_dirs, command.working_dirs)
-    plan = Plan(command, configs, jobs, plan_cases(jobs), resumed, composer)
-    if not composer.has_basic_hydra(overrides):
-        _ = plan.hydra  # refuses a wrong setting of Hydra's now
-    return plan
+    return ComposedCommand(replace(command, overrides=kept), jobs, name, resumed, folder)
 
 
-def _jobs(composed: Sequence[Composed], configs: list[Config]) -> list[Job]:
-    """Adds each new config to `configs`. A job's number is its place there, which rows refer to."""
-    numbers = {repr(config): number for number, config in enumerate(configs)}
-    jobs: dict[int, Job] = {}
-    for each in composed:
-        each.config.pop("resume", None)
-        settings = validate(each.config, each.origins)
-        origins = each.origins.searching(settings.search_path)
-        number = numbers.setdefault(repr(each.config), len(configs))
-        if number == len(configs):
-            configs.append(each.config)
-        jobs.setdefault(number, Job(number, settings, origins))
-    return list(jobs.values())
+def _name(jobs: Sequence[JobConfig], multirun: bool) -> str:
+    experiments = {str(job.config.get("experiment") or "") for job in jobs}
+    if len(experiments) == 1 and (experiment := experiments.pop()):
+        return experiment
+    return "multirun" if multirun else str(select(jobs[0].config, "op.name"))
+
+
+def _identity(config: Config) -> str:
+    """A key that a later release adds, with its default, makes no new job."""
+    return repr(merged(bundled_defaults(), config))
+
+
+def _check_job(job: JobConfig, jobs: Sequence[JobConfig], isolate: bool, rows: int) -> None:
+    problems = {
+        f"hydra.{key}": "differs from the first job's, and a sweep has only one. Run them apart."
+        for key in ("launcher", "callbacks")
+        if job.hydra[key] != jobs[0].hydra[key]
+    }
+    for name, text in job.environment.items():
+        if not isolate and os.environ.get(name) != text:
+            problems[f"hydra.job.env_set.{name}"] = (
+                "needs a new process, and isolate=false starts none. Export it."
+            )
+    if rows * len(jobs) > MAX_ROWS:
+        problems["shapes"] = f"{len(jobs):,} jobs of {rows:,} rows come to over {MAX_ROWS:,}. Use fewer jobs."
+    for key, problem in problems.items():
+        raise job.origins.blame(BadKeyError(key, problem))
 
 
 def _without(overrides: Sequence[str], *keys: str) -> list[str]:
@@ -122,11 +185,8 @@ def _with_folders(command: Command, earlier: Command, given: int) -> Command:
     """Paths lead where they led at first; only a new -cd comes before."""
     config_dirs = [*command.config_dirs[:given], *earlier.config_dirs, *command.config_dirs[given:]]
     working_dirs = [*earlier.working_dirs, *command.working_dirs]
-    return Command(
-        command.overrides,
-        command.multirun,
-        list(dict.fromkeys(config_dirs)),
-        list(dict.fromkeys(working_dirs)),
+    return replace(
+        command, config_dirs=list(dict.fromkeys(config_dirs)), working_dirs=list(dict.fromkeys(working_dirs))
     )
 
 
@@ -134,13 +194,13 @@ def _continued(command: Command, earlier: Command, given: int) -> Command:
     """A command that names no op or experiment adds to the sweep's own."""
     if not any(key_of(override) in ("op", "experiment") for override in command.overrides):
         overrides = _without(earlier.overrides, *map(key_of, command.overrides)) + command.overrides
-        command = Command(
-            overrides, earlier.multirun or command.multirun, command.config_dirs, command.working_dirs
-        )
+        primary = earlier.config_name if command.config_name == PRIMARY else command.config_name
+        multirun = earlier.multirun or command.multirun
+        command = replace(command, overrides=overrides, multirun=multirun, config_name=primary)
     return _with_folders(command, earlier, given)
 
 
-def _replay(folder: Path, overrides: Sequence[str], multirun: bool, composer: Composer) -> list[Composed]:
+def _replay(folder: Path, overrides: Sequence[str], multirun: bool, composer: Composer) -> list[JobConfig]:
     """The saved configs under new overrides. No op or experiment file is read."""
     configs = saved.read_configs(folder)
     job = _value(overrides, "job")
@@ -148,12 +208,7 @@ def _replay(folder: Path, overrides: Sequence[str], multirun: bool, composer: Co
         raise ConfigError(
             f"job: {folder / saved.CONFIG} has {len(configs)} jobs, numbered from 0. Choose one."
         )
-    if not configs or any(key_of(override) in ("op", "experiment") for override in overrides):
-        raise ConfigError(f"replay: runs {folder / saved.CONFIG} as it is, so it takes no op or experiment.")
-    values = [override for override in _without(overrides, "job") if not key_of(override).startswith("hydra")]
-    files = (ConfigFile(folder.absolute() / saved.CONFIG, ""),)
-    return [
-        overridden(config, settings, composer.folders, files)
-        for settings in cross(values, multirun, composer.shelf.options)
-        for config in (configs if job is None else [configs[int(job)]])
-    ]
+    if not configs:
+        raise ConfigError(f"replay: {folder} has no {saved.CONFIG}. Use resume, which composes it again.")
+    chosen = configs if job is None else [configs[int(job)]]
+    return composer.replay(chosen, folder.absolute() / saved.CONFIG, _without(overrides, "job"), multirun)

@@ -16,6 +16,7 @@ from runner.build.tools import Tools
 from runner.bundle import bundled_libraries
 from runner.cases.case import Job, make_case
 from runner.config.compose import Composer
+from runner.config.dirs import ConfigDirs
 from runner.config.validate import validate
 from runner.errors import BackendError, BuildError
 from runner.sweep.fingerprints import LoadedVersions
@@ -62,7 +63,7 @@ class _Notes(Observer):
 
 def tiny_add(overrides: Sequence[str]) -> Job:
     """From the bundled files alone, so that no file of the user's can make a backend look broken."""
-    (composed,) = Composer([], []).compose([*_ADD, *overrides], multirun=False)
+    (composed,) = Composer(ConfigDirs([])).compose([*_ADD, *overrides], multirun=False)
     return Job(0, validate(composed.config, composed.origins), composed.origins)
 
 

@@ -12,11 +12,13 @@ from rich.console import Console
 
 from runner.analysis.display import printable, value_text
 from runner.bundle import conf_dir
+from runner.cases.shapes import settings_with_shapes
 from runner.cli.parsers import command_parser
 from runner.config.argv import parse_arguments
 from runner.config.compose import Composer
+from runner.config.dirs import ConfigDirs
 from runner.config.model import Settings
-from runner.config.validate import validate
+from runner.config.overrides import spelled
 from runner.errors import ConfigError
 from runner.terminal.table import print_wrapped
 
@@ -37,12 +39,13 @@ class _Entry:
 
 
 def main(argv: list[str]) -> int:
-    options = _parser().parse_args(argv)
-    given = parse_arguments([f"-cd={folder}" for folder in options.config_dir]).config_dirs
-    composer = Composer([Path.cwd()], [*given, Path.cwd() / "conf"])
+    given = parse_arguments([f"-cd={folder}" for folder in _parser().parse_args(argv).config_dir])
+    composer = Composer(ConfigDirs(given.folders), [Path.cwd()])
     console = Console(highlight=False)
     for group, title in _GROUPS.items():
-        for folder, entries in groupby(_find(group, composer.config_dirs), lambda entry: entry.folder):
+        options = composer.dirs.options(group).items()  # of two files with one name, the first runs
+        found = [_Entry(group, name, first, tuple(later)) for name, (first, *later) in options]
+        for folder, entries in groupby(found, lambda entry: entry.folder):
             print_wrapped(console, f"{title} {_place(folder, group)}", "bold")
             for entry in entries:
                 _print_entry(console, entry, composer)
@@ -59,16 +62,6 @@ def _parser() -> argparse.ArgumentParser:
         "-cd", "--config-dir", metavar="FOLDER", action="append", default=[], help="look there first"
     )
     return parser
-
-
-def _find(group: str, folders: Sequence[Path]) -> list[_Entry]:
-    """In search order. Of two files with one name, the first is the one that runs."""
-    holders: dict[str, list[Path]] = {}
-    for folder in dict.fromkeys(each.resolve() for each in folders):
-        for path in sorted((folder / group).rglob("[!.]*.yaml")):
-            name = path.relative_to(folder / group).as_posix().removesuffix(".yaml")
-            holders.setdefault(name, []).append(folder)
-    return [_Entry(group, name, first, tuple(later)) for name, (first, *later) in holders.items()]
 
 
 def _place(folder: Path, group: str) -> str:
@@ -92,11 +85,10 @@ def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
 
 def _read(entry: _Entry, composer: Composer) -> list[Settings]:
     """Each job's settings, as a sweep would compose and validate them."""
-    quoted = entry.name.replace("\\", "\\\\").replace("'", "\\'")
-    jobs = composer.compose([f"{entry.group}='{quoted}'"], multirun=False)
+    jobs = composer.compose([f"{entry.group}={spelled(entry.name)}"], multirun=False)
     if all(job.config.get("op") is None for job in jobs):  # meant to be run with op=NAME
         return []
-    return [validate(job.config, job.origins) for job in jobs]
+    return [settings_with_shapes(job.config, job.origins) for job in jobs]
 
 
 def _describe(entry: _Entry, jobs: Sequence[Settings]) -> list[str]:

@@ -28,7 +28,10 @@ Checks and times accelerator kernels, and stores each sweep as one parquet file.
 Flags
   -m          one job for each combination of comma-separated values
   -cd FOLDER  look for op/ and experiment/ there, then in ./conf, then bundled
-  --cfg job   print every setting instead of running
+  -cn NAME    start from NAME.yaml in place of config.yaml; -cp FOLDER holds it
+  --cfg job   print every setting instead of running; -p KEY prints one part
+  --info      print where Hydra looks, and which files it composes
+  -sc install=bash   print the script for tab completion (or zsh, fish)
 
 Commands (each has --help)
   list        the ops and experiments
@@ -82,6 +85,10 @@ def _dispatch(argv: list[str]) -> int:
     if argv == ["--version"]:
         print(__version__)
         return 0
+    if argv[0] in ("-sc", "--shell-completion"):
+        from runner.cli import completion
+
+        return completion.main(argv[1:])
     with uninterrupted():
         from runner.cli import sweep
     return sweep.main(argv)

@@ -13,7 +13,7 @@ from runner.cli.scaffold.draft import Guesser
 from runner.cli.scaffold.family import choose_function, choose_op
 from runner.cli.scaffold.files import create_files
 from runner.cli.scaffold.texts import Scaffold
-from runner.config.validate import PLACEHOLDER
+from runner.config.tree import PLACEHOLDER
 from runner.errors import ConfigError
 from runner.impls.signature import launcher_type
 

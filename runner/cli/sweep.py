@@ -1,17 +1,19 @@
-"""The default command: run a sweep, or print its config."""
+"""The default command: run a sweep, or show its config."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from runner import api
 from runner.config.argv import parse_arguments
+from runner.sweep.signals import uninterrupted
 
 
 def main(argv: Sequence[str]) -> int:
-    if parse_arguments(argv).print_config:
-        from runner.results.saved import to_yaml
+    arguments = parse_arguments(argv)
+    if arguments.cfg or arguments.hydra_flags:
+        from runner.cli import hydra_flags
 
-        print(to_yaml(api.plan(*argv).configs), end="")
-        return 0
+        return hydra_flags.print_config(arguments) if arguments.cfg else hydra_flags.print_info(arguments)
+    with uninterrupted():
+        from runner import api
     return int(api.run(*argv).attrs["exit_code"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import pickle
 import time
@@ -10,17 +11,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from hydra._internal.callbacks import Callbacks
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext, RunMode
+from hydra.experimental.callback import Callback
+from hydra.types import HydraContext
+from omegaconf import DictConfig
 
 from runner.cases.case import Case, Job
 from runner.cases.plan import Plan
 from runner.cluster.remote_job import RemoteJobs
-from runner.cluster.submitit_jobs import waiting_for_every_job
-from runner.config.overrides import quoted
+from runner.config.interpolation import as_current
 from runner.errors import BackendError
 from runner.results.folder import random_id, write_atomically, write_error
 from runner.results.journal import Journal
@@ -33,16 +34,23 @@ _LOCAL_LAUNCHERS = (".JoblibLauncher", ".LocalLauncher")
 _Work = Sequence[tuple[Job, Sequence[Case]]]
 
 
+class _ComposedAlready(Callback):
+    """A launcher's config loader and callbacks. A job reads its plan, and calls the callbacks itself."""
+
+    def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        return copy.deepcopy(master_config)
+
+
 def launch_jobs(plan: Plan, folder: Path, observer: Observer) -> bool:
     """Whether every job ran to its end. The cases that the others did not reach get rows that say so."""
     work = _split(plan)
-    is_local = plan.hydra.hydra.launcher._target_.endswith(_LOCAL_LAUNCHERS)
+    is_local = plan.first.hydra["launcher"]["_target_"].endswith(_LOCAL_LAUNCHERS)
     workspace = folder.absolute() / "jobs" / random_id()
     jobs = RemoteJobs(
         folder.absolute(), workspace, tuple(range(len(work))), os.getpid() if is_local else None
     )
-    _write_plans(jobs, work)
-    name = plan.hydra.hydra.runtime.choices["hydra/launcher"]
+    _write_plans(plan, jobs, work)
+    name = plan.first.hydra["runtime"]["choices"]["hydra/launcher"]
     observer.note(f"launcher {name}: {len(work)} jobs, with their logs in {workspace}")
     started_at = time.time()
     cause = _launch_all(plan, jobs, observer)
@@ -65,13 +73,13 @@ def _split(plan: Plan) -> _Work:
     return [(job, cases[job.number]) for job in plan.jobs if job.number in cases]
 
 
-def _write_plans(jobs: RemoteJobs, work: _Work) -> None:
+def _write_plans(plan: Plan, jobs: RemoteJobs, work: _Work) -> None:
     try:
         jobs.workspace.mkdir(parents=True)
     except OSError as error:
         raise write_error(jobs.workspace, error) from None
-    for index, each in enumerate(work):
-        write_atomically(jobs.file(index, "plan"), pickle.dumps(each))
+    for index, (job, cases) in enumerate(work):
+        write_atomically(jobs.file(index, "plan"), pickle.dumps((job, cases, plan.job_configs[job.number])))
 
 
 def _launch_all(plan: Plan, jobs: RemoteJobs, observer: Observer) -> str | None:
@@ -86,23 +94,20 @@ def _launch_all(plan: Plan, jobs: RemoteJobs, observer: Observer) -> str | None:
 
 def _launch(plan: Plan, jobs: RemoteJobs, observer: Observer) -> str | None:
     """What the launcher raised, if anything. Each has its own exceptions for the ways that a job can die."""
-    given = plan.hydra.hydra.overrides
-    own = [
-        f"hydra.sweep.dir={quoted(str(jobs.workspace))}",
-        "hydra.sweep.subdir=.",
-        "hydra.output_subdir=null",
-        "hydra.job.chdir=false",
-        "hydra/job_logging=none",
-        "hydra/hydra_logging=none",
-    ]
-    loader = plan.composer.loader
-    config = loader.load_configuration("config", [*given.task, *given.hydra, *own], RunMode.MULTIRUN)
-    HydraConfig.instance().set_config(config)
+    config = plan.first.for_hydra(jobs.workspace)
+    config.hydra.job.env_set = {}  # each job gives its own to its workers
     try:
-        with waiting_for_every_job(config.hydra.launcher._target_, observer.note):
-            context = HydraContext(loader, Callbacks(config))
-            launcher = Plugins.instance().instantiate_launcher(context, jobs, config)
-            launcher.launch([list(given.task)] * len(jobs.indices), initial_job_idx=0)
+        with as_current(config):
+            if "hydra_submitit_launcher" in config.hydra.launcher._target_:
+                from runner.cluster.submitit_jobs import submit_and_wait
+
+                submit_and_wait(config.hydra.launcher, jobs, observer.note)
+            else:
+                stand_in: Any = _ComposedAlready()
+                launcher = Plugins.instance().instantiate_launcher(
+                    HydraContext(stand_in, stand_in), jobs, config
+                )
+                launcher.launch([[]] * len(jobs.indices), initial_job_idx=0)
     except Exception as error:
         return str(error).strip() or type(error).__name__
     return None

@@ -15,6 +15,7 @@ from omegaconf import DictConfig
 
 from runner.errors import RunnerError
 from runner.results.folder import write_atomically
+from runner.sweep.callbacks import Callbacks
 from runner.sweep.engine import Engine
 from runner.sweep.observer import Observer, SweepLog
 from runner.sweep.signals import interruptible
@@ -37,17 +38,21 @@ class RemoteJobs:
         return self.workspace / f"{index}.{suffix}"
 
     def __call__(self, config: DictConfig) -> None:
-        index = self.indices[HydraConfig.get().job.num]
+        self.run(self.indices[HydraConfig.get().job.num])
+
+    def run(self, index: int) -> None:
         in_runner = os.getpid() == self.runner_pid  # as joblib does with n_jobs=1
         if self.runner_pid is not None and not in_runner:
             threading.Thread(target=_exit_after, args=(self.runner_pid,), daemon=True).start()
-        job, cases = pickle.loads(self.file(index, "plan").read_bytes())
+        job, cases, config = pickle.loads(self.file(index, "plan").read_bytes())
         with interruptible(), closing(SweepLog(Observer())) as log:
             log.open(self.file(index, "log"))
             try:
                 with WorkerStarter() as starter, Engine([job], starter, log) as engine:
                     engine.inspect(cases)
-                    engine.run(engine.missing(cases, self.folder), self.folder)
+                    callbacks = Callbacks({job.number: config}, log.note)
+                    for missing in callbacks.job_by_job(engine.missing(cases, self.folder), self.folder):
+                        engine.run(missing, self.folder)
                 write_atomically(self.file(index, "done"), b"")
             except RunnerError as error:
                 write_atomically(self.file(index, "error"), str(error).encode(errors="replace"))

@@ -1,49 +1,53 @@
-"""Waits for all of submitit's jobs.
+"""Submits jobs with the keys of Hydra's submitit launcher, and waits for all of them.
 
-Hydra's launcher gives up at the first job that fails, while the others still write rows, and on a cluster
-without accounting it never learns of a job that was cancelled. So the runner does the waiting.
+That launcher itself gives up at the first job that fails, while the others still write rows, and on a cluster
+without accounting it never learns of a job that was cancelled.
 """
 
 from __future__ import annotations
 
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
+
+import submitit
+from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
+from omegaconf import DictConfig, OmegaConf
+
+from runner.cluster.remote_job import RemoteJobs
 
 _STOP_S = 5.0
 _LOCAL_POLL_S = 0.1
 _SLURM_POLL_S = (1.0, 15.0)  # from the first to the longest, to spare the controller
 
 
-class _AllEndedError(Exception):
-    """Leaves the launcher before it asks each job for a result, which is in the sweep's folder anyway."""
+@dataclass(frozen=True)
+class _Requeued(submitit.helpers.Checkpointable):
+    """A job that is preempted or out of time starts again, up to `max_num_timeout` times."""
+
+    jobs: RemoteJobs
+
+    def __call__(self, index: int) -> None:
+        self.jobs.run(index)
 
 
-@contextmanager
-def waiting_for_every_job(launcher_class: str, note: Callable[[str], None]) -> Iterator[None]:
-    if "hydra_submitit_launcher" not in launcher_class:
-        yield
-        return
-    from unittest.mock import patch
-
-    from submitit import AutoExecutor
-
-    submit = AutoExecutor.map_array
-
-    def submit_and_wait(executor: Any, *arguments: Any) -> None:
-        jobs, on_slurm = submit(executor, *arguments), executor.cluster == "slurm"
-        try:
-            note(f"submitted as {', '.join(job.job_id for job in jobs[:8])}{', ...' * (len(jobs) > 8)}")
-            _wait(jobs, on_slurm, note)
-        except BaseException:
-            _cancel(jobs, on_slurm)
-            raise
-        raise _AllEndedError
-
-    with patch.object(AutoExecutor, "map_array", submit_and_wait), suppress(_AllEndedError):
-        yield
+def submit_and_wait(launcher: DictConfig, remote: RemoteJobs, note: Callable[[str], None]) -> None:
+    given: Any = OmegaConf.to_container(launcher, resolve=True)
+    on_slurm = given.pop("_target_").endswith(".SlurmLauncher")
+    cluster, common = "slurm" if on_slurm else "local", [each.name for each in fields(BaseQueueConf)]
+    named = {key if key in common else f"{cluster}_{key}": value for key, value in given.items()}
+    timeouts = {key: named.pop(key) for key in list(named) if key.endswith("max_num_timeout")}
+    executor = submitit.AutoExecutor(named.pop("submitit_folder"), cluster, **timeouts)
+    executor.update_parameters(**named)
+    jobs = executor.map_array(_Requeued(remote), remote.indices)
+    try:
+        note(f"submitted as {', '.join(job.job_id for job in jobs[:8])}{', ...' * (len(jobs) > 8)}")
+        _wait(jobs, on_slurm, note)
+    except BaseException:
+        _cancel(jobs, on_slurm)
+        raise
 
 
 def _cancel(jobs: Sequence[Any], on_slurm: bool) -> None:

@@ -11,50 +11,94 @@ from runner.config.origins import expanded
 from runner.errors import ConfigError, nearest
 
 COMMANDS = ("list", "doctor", "new", "build", "show", "report", "compare")
-_FLAGS = ("-m", "--multirun", "-cd", "--config-dir", "-c", "--cfg", "--resolve", "-h", "--help", "--version")
+_SHORT = {
+    "-m": "--multirun",
+    "-r": "--run",
+    "-cd": "--config-dir",
+    "-cp": "--config-path",
+    "-cn": "--config-name",
+    "-c": "--cfg",
+    "-p": "--package",
+    "-i": "--info",
+}
+_SWITCHES = ("--multirun", "--run", "--resolve", "--hydra-help")  # a printed config is always resolved
+_WORDS = {
+    "--cfg": ("job", "hydra", "all"),
+    "--info": ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath"),
+}
 
 
 @dataclass(frozen=True)
 class Arguments:
     overrides: tuple[str, ...] = ()
     multirun: bool = False
-    config_dirs: tuple[Path, ...] = ()
-    print_config: bool = False
+    config_dirs: tuple[Path, ...] = ()  # each -cd, then -cp
+    config_path: bool = False  # whether -cp takes the place of ./conf
+    config_name: str | None = None
+    cfg: str | None = None
+    package: str | None = None
+    hydra_flags: tuple[str, ...] = ()  # that Hydra answers itself
+
+    @property
+    def folders(self) -> list[Path]:
+        """In search order, before the bundled one."""
+        return [*self.config_dirs, *([] if self.config_path else [Path.cwd() / "conf"])]
 
 
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     """Flags may stand anywhere."""
     overrides: list[str] = []
     folders: list[Path] = []
-    multirun = print_config = False
-    words = iter(argv)
-    for word in words:
-        flag, _, value = word.partition("=")
-        if flag in ("-m", "--multirun"):
-            multirun = True
-        elif flag in ("-cd", "--config-dir"):
-            folders.append(_config_dir(value or next(words, "")))
-        elif flag in ("-c", "--cfg"):
-            if (value or next(words, "")) != "job":
-                raise ConfigError(f"{flag} takes the word job, and then prints the config.")
-            print_config = True
-        elif flag == "--resolve":  # Hydra's flag; the printed config is always resolved
-            continue
+    flags: dict[str, str] = {}
+    words = list(reversed(argv))
+    while words:
+        word = words.pop()
+        typed, _, value = word.partition("=")
+        flag = _SHORT.get(typed, typed)
+        if flag in _SWITCHES:
+            flags[flag] = ""
+        elif flag in _SHORT.values():
+            if (
+                flag == "--info"
+                and not value
+                and not (words and words[-1][:1].isalpha() and "=" not in words[-1])
+            ):
+                value = "all"
+            flags[flag] = _checked(flag, value or (words.pop() if words else ""))
+            folders += [Path(flags[flag])] if flag == "--config-dir" else []
         elif word.startswith("-"):
-            raise ConfigError(
-                f"{flag} is not a flag. {nearest(flag, _FLAGS)} Settings are written key=value."
-            )
+            known = [*_SHORT, *_SHORT.values(), *_SWITCHES, "--shell-completion", "--help", "--version"]
+            raise ConfigError(f"{flag} is not a flag. {nearest(flag, known)} Settings are written key=value.")
         elif "=" in word or word.startswith("~"):
             overrides.append(word)
         elif overrides and overrides[-1].count("[") > overrides[-1].count("]"):
             raise ConfigError(f"The shell split '{overrides[-1]} {word}' at the space. Put it in quotes.")
         else:
             raise ConfigError(f"'{word}' is neither a command nor key=value. {nearest(word, COMMANDS)}")
-    return Arguments(tuple(overrides), multirun, tuple(folders), print_config)
+    if "--package" in flags and "--cfg" not in flags:
+        raise ConfigError("--package chooses the part that --cfg prints. Add --cfg job.")
+    for pair in (("--run", "--multirun"), ("--cfg", "--info")):
+        if flags.keys() >= set(pair):
+            raise ConfigError(f"{' and '.join(pair)} exclude each other. Remove one.")
+    return Arguments(
+        tuple(overrides),
+        "--multirun" in flags,
+        (*folders, *([Path(flags["--config-path"])] if "--config-path" in flags else [])),
+        "--config-path" in flags,
+        flags.get("--config-name"),
+        flags.get("--cfg"),
+        flags.get("--package"),
+        ("--info", flags["--info"]) if "--info" in flags else ("--hydra-help",) * ("--hydra-help" in flags),
+    )
 
 
-def _config_dir(given: str) -> Path:
-    folder = expanded(given)
-    if not given or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for some names)
-        raise ConfigError(f"-cd: '{given}' is not a folder. Name the one that holds op/ and experiment/.")
-    return folder.absolute()
+def _checked(flag: str, value: str) -> str:
+    if flag in ("--config-dir", "--config-path"):
+        if not value or not os.path.isdir(expanded(value)):  # noqa: PTH112 (Path.is_dir raises for some names)
+            raise ConfigError(f"{flag}: '{value}' is not a folder. Name the one with op/ and experiment/.")
+        return str(expanded(value).absolute())
+    if flag in _WORDS and value not in _WORDS[flag]:
+        raise ConfigError(f"{flag} takes one of: {', '.join(_WORDS[flag])}.")
+    if not value:
+        raise ConfigError(f"{flag} takes a name. Add it.")
+    return value

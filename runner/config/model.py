@@ -29,6 +29,7 @@ class _Before:
 
 _Item = TypeVar("_Item")
 _NO_TRUTH_VALUE = _Before(lambda value: str(value) if isinstance(value, bool) else value)
+MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
 _MAX_COUNT = 2**31 - 1  # launches are counted in C ints
 
 # One item may stand for a list.
@@ -214,6 +215,7 @@ class Settings(Section):
     shapes: Many[dict[str, Any]] | None = None
     grid: dict[str, Any] | None = None
     params: dict[str, Any] | None = None
+    vars: dict[str, Any] = field(default_factory=dict)  # only interpolations use it
     timing: TimingSpec = TimingSpec()
     check: CheckSpec = CheckSpec()
     peaks: PeaksSpec = PeaksSpec()
@@ -237,6 +239,12 @@ class Settings(Section):
     output_dir: str = "outputs"
     library_path: Many[str] = ()
     search_path: Many[str] = ()
+
+
+def unbalanced(expression: str) -> bool:
+    """Whether flow YAML has probably split it at a comma."""
+    pairs = [] if "'" in expression else [("(", ")"), ("[", "]")]
+    return any(expression.count(left) != expression.count(right) for left, right in pairs)
 
 
 def impl_steps(impl: ImplSpec) -> dict[str, StepSpec]:

@@ -21,13 +21,13 @@ _SPACES = re.compile("[\xa0\u2009\u202f\u3000]")  # no-break, thin and ideograph
 _INVISIBLE = re.compile("[\x1a\u200b\u200e\u200f\ufeff]")  # left by pasting, or by joining files
 
 
-def read_text(path: Path, max_mib: int = MAX_FILE_MIB) -> str:
+def read_text(path: Path) -> str:
     """The file's text, with plain newlines and spaces."""
     try:
         with path.open("rb") as file:
-            raw = file.read((max_mib << 20) + 1)
-        if len(raw) > max_mib << 20:
-            raise ConfigError(f"{path}: is over {max_mib} MiB. Split it, or shorten it.")
+            raw = file.read((MAX_FILE_MIB << 20) + 1)
+        if len(raw) > MAX_FILE_MIB << 20:
+            raise ConfigError(f"{path}: is over {MAX_FILE_MIB} MiB. Split it, or shorten it.")
         text = raw.decode("ascii" if raw.isascii() else _encoding(raw))
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from None

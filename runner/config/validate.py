@@ -3,38 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from runner.backends.acl.chips import model_chip
-from runner.cases.sources.csv_file import read_shapes
 from runner.config.layers import check_layer, check_peaks, check_typed_tolerance, settle_rule
 from runner.config.model import Settings
 from runner.config.origins import BadKeyError, Origins, at_key
-from runner.config.parameters import defaults_of
 from runner.config.parse import parse_settings
+from runner.config.tree import PLACEHOLDER, dotted, leaves
 from runner.config.validate_op import check_op
 from runner.dtypes import parse_dtype
-from runner.errors import ConfigError, nearest
+from runner.errors import ConfigError, nearest, shown
 
-PLACEHOLDER = "???"  # Hydra's mark of a value that must be filled in
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # how Python holds the bytes of another encoding
 
 
 def validate(config: dict[str, Any], origins: Origins) -> Settings:
-    """Rewrites top-level keys of `config`, such as a CSV path to its rows, so that it can be saved."""
+    """Rewrites `check` in `config` where the command line wins over the files, so that it can be saved."""
     try:
         _check_texts(config, origins)
         _check_op_is_chosen(config)
-        csv_path = config["shapes"] if isinstance(config.get("shapes"), str) else None
-        settings = parse_settings(config if csv_path is None else config | {"shapes": None})
-        origins = origins.searching(settings.search_path)
+        settings = parse_settings(config)
         check_op(settings.op)
-        rewritten = settle_rule(settings.check, origins)
-        if csv_path is not None:
-            with at_key("shapes"):
-                rewritten["shapes"] = read_shapes(origins.find(csv_path), defaults_of(settings.op))
-        if rewritten:
+        if rewritten := settle_rule(settings.check, origins):
             config |= rewritten
             settings = parse_settings(config)
         _check_choices(settings)
@@ -46,22 +37,13 @@ def validate(config: dict[str, Any], origins: Origins) -> Settings:
 
 
 def _check_texts(config: dict[str, Any], origins: Origins) -> None:
-    left = []
-    for key, text in _texts(config):
+    texts = [(dotted(key), text) for key, text in leaves(config) if isinstance(text, str)]
+    for key, text in texts:
         if _NOT_TEXT.search(text):
-            raise BadKeyError(key, f"{text!r} is not UTF-8 text. Retype it.")
-        if text == PLACEHOLDER:
-            left.append(str(origins.blame(BadKeyError(key, f"replace {PLACEHOLDER}"))))
-    if left:
-        raise ConfigError("\n  ".join(["Still to fill in:", *left]))
-
-
-def _texts(section: dict[str, Any] | list[Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, item in section.items() if isinstance(section, dict) else enumerate(section):
-        if isinstance(item, str):
-            yield f"{prefix}{name}", item
-        elif isinstance(item, dict | list):
-            yield from _texts(item, f"{prefix}{name}.")
+            raise BadKeyError(key, f"{shown(text)} is not UTF-8 text. Retype it.")
+    if left := [key for key, text in texts if text == PLACEHOLDER]:
+        places = [str(origins.blame(BadKeyError(key, f"replace {PLACEHOLDER}"))) for key in left[:30]]
+        raise ConfigError("\n  ".join([f"Still to fill in{', among others' * (len(left) > 30)}:", *places]))
 
 
 def _check_op_is_chosen(config: dict[str, Any]) -> None:

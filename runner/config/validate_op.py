@@ -6,9 +6,8 @@ import keyword
 from collections.abc import Iterable
 from dataclasses import fields
 
-from runner.cases.expressions import unbalanced
 from runner.config.layers import check_layer
-from runner.config.model import ImplSpec, OpSpec, TensorSpec, impl_steps, prepare_steps
+from runner.config.model import ImplSpec, OpSpec, TensorSpec, impl_steps, prepare_steps, unbalanced
 from runner.config.origins import BadKeyError
 from runner.config.parameters import TRUTH_WORDS, typed_values
 from runner.config.validate_code import check_code

@@ -18,7 +18,9 @@ else:
     _Base = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 MAX_DEPTH = 32  # an op nests about eight deep, and every reader of a config recurses
-MAX_ALIASED = 1_000_000  # values that aliases may add to those written out
+MAX_VALUES = 1_000_000  # written out; each takes some 500 bytes while it is read
+MAX_ALIASED = 1_000_000  # values that aliases may add to those
+MAX_CHARACTERS = 100_000_000  # in all values, as aliases expand them
 # Their values stay as typed: tag 007 is not 7, and the case id 12e45 is no float.
 TEXT_KEYS = ("tag", "case", "description", "output_dir", "resume", "replay")
 
@@ -88,17 +90,13 @@ def _as_text(node: yaml.Node) -> yaml.ScalarNode:
     return yaml.ScalarNode(_TAG + "str", node.value)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+def read_yaml(path: Path, text: str | None = None) -> Any:
+    """`text` is the file's, if the caller has read it."""
+    text = read_text(path) if text is None else text
     try:
-        content = parse_yaml(text)
+        return parse_yaml(text)
     except (yaml.YAMLError, ValueError, KeyError) as error:
         raise ConfigError(_describe(path, text, error)) from None
-    if not isinstance(content, dict | None):
-        raise ConfigError(
-            f"{path}:1: is not `key: value` lines. Put a plain colon and a space after each key."
-        )
-    return content or {}
 
 
 def parse_yaml(text: str) -> Any:
@@ -123,34 +121,37 @@ def _is_text(key: yaml.Node, value: yaml.Node) -> bool:
 
 def _check_size(events: Iterable[Any]) -> None:
     """Measures the document as its aliases expand it, without expanding it."""
-    anchors: dict[str | None, tuple[int, int]] = {}  # the values in each, and how deep they nest
-    opened: list[tuple[str | None, int]] = []
+    anchors: dict[str | None, tuple[int, int, int]] = {}  # the values, characters and depth of each
+    opened: list[tuple[str | None, int, int]] = []
     depths = [0]  # the deepest content so far of each open collection
-    values = aliased = 0
+    values = characters = aliased = 0
     for event in events:
         depth = 0
         if isinstance(event, yaml.ScalarEvent):
-            values += 1
-            anchors[event.anchor] = (1, 0)
+            values, characters = values + 1, characters + len(event.value)
+            anchors[event.anchor] = (1, len(event.value), 0)
         elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
+            opened.append((event.anchor, values, characters))
             depths.append(0)
             values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            (anchor, before), depth = opened.pop(), depths.pop() + 1
-            anchors[anchor] = (values - before, depth)
+            (anchor, values_before, characters_before), depth = opened.pop(), depths.pop() + 1
+            anchors[anchor] = (values - values_before, characters - characters_before, depth)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise _refusal(
                     event, f"*{event.anchor} is no finished anchor. Quote text that starts with *."
                 )
-            size, depth = anchors[event.anchor]
-            values, aliased = values + size, aliased + size
+            size, length, depth = anchors[event.anchor]
+            values, characters, aliased = values + size, characters + length, aliased + size
         depths[-1] = max(depths[-1], depth)
         if len(opened) + depth > MAX_DEPTH:
             raise _refusal(event, f"values nest over {MAX_DEPTH} deep. Flatten them.")
-        if aliased > MAX_ALIASED:
-            raise _refusal(event, f"aliases expand to over {MAX_ALIASED:,} values. Remove those that nest.")
+        if aliased > MAX_ALIASED or characters > MAX_CHARACTERS:
+            limits = f"{MAX_ALIASED:,} values or {MAX_CHARACTERS:,} characters"
+            raise _refusal(event, f"aliases expand to over {limits}. Remove those that nest.")
+        if values - aliased > MAX_VALUES:
+            raise _refusal(event, f"the file has over {MAX_VALUES:,} values. Put the shapes in a CSV file.")
 
 
 def _describe(path: Path, text: str, error: Exception) -> str:

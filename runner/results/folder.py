@@ -19,24 +19,29 @@ DEFAULT_OUTPUT_DIR = Path("outputs")
 _MAX_NAME_LENGTH = 60  # characters of up to 4 bytes, so within the usual limit of 255 bytes
 
 
+def new_sweep_path(output_dir: Path, name: str) -> Path:
+    """Its name is the sweep's id."""
+    return output_dir / _safe_name(name) / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{random_id()}"
+
+
 def create_sweep_folder(output_dir: Path, name: str) -> Path:
-    """A new, empty folder that no other sweep has. Its name is the sweep's id."""
-    parent = output_dir / _safe_name(name)
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        while True:
-            folder = parent / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{random_id()}"
+    """A new, empty folder that no other sweep has."""
+    while True:
+        folder = new_sweep_path(output_dir, name)
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.suppress(FileExistsError):
                 folder.mkdir()
                 return folder
-    except OSError as error:
-        raise write_error(parent, error) from error
+        except OSError as error:
+            raise write_error(folder.parent, error) from error
 
 
 def link_latest(output_dir: Path, folder: Path) -> None:
     """Points `latest` at the folder. Where links cannot be made, readers take the newest sweep."""
     temporary = output_dir / f".{LATEST}.{random_id()}"
     try:
+        output_dir.mkdir(parents=True, exist_ok=True)
         temporary.symlink_to(os.path.relpath(folder.resolve(), output_dir.resolve()))
         temporary.replace(output_dir / LATEST)
     except OSError:

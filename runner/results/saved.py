@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -14,7 +15,7 @@ from typing import Any
 import yaml
 
 from runner.errors import ConfigError, StoreError
-from runner.results.folder import write_atomically, write_error
+from runner.results.folder import PARTS, RESULTS, write_atomically, write_error
 
 CONFIG = "config.yaml"
 COMMAND = "command.json"
@@ -31,6 +32,22 @@ class Command:
     multirun: bool
     config_dirs: list[str]  # absolute, in search order, without the bundled one
     working_dirs: list[str]  # the first is where the sweep began
+    config_name: str = "config"
+
+
+def create_named_folder(folder: Path) -> Path:
+    """It may exist, but nothing in it is ever written over."""
+    try:
+        taken = [name for name in (COMMAND, RESULTS, PARTS, CONFIG) if (folder / name).exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(folder, error) from None
+    if COMMAND in taken:
+        resume = shlex.quote(f"resume={folder}")
+        raise ConfigError(f"{folder} already holds a sweep. Name another folder, or finish it with {resume}.")
+    if taken:
+        raise ConfigError(f"{folder} has a {taken[0]}, which a sweep would write over. Name another folder.")
+    return folder
 
 
 def save(folder: Path, command: Command, configs: Sequence[Config]) -> None:
@@ -39,7 +56,7 @@ def save(folder: Path, command: Command, configs: Sequence[Config]) -> None:
     write_atomically(folder / CONFIG, to_yaml(configs).encode())
 
 
-def to_yaml(configs: Sequence[Config]) -> str:
+def to_yaml(configs: Sequence[object]) -> str:
     return str(
         yaml.dump_all(configs, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
     )
@@ -48,7 +65,7 @@ def to_yaml(configs: Sequence[Config]) -> str:
 def read_command(key: str, folder: Path) -> Command:
     try:
         saved = json.loads((folder / COMMAND).read_bytes())
-        return Command(**{name: saved[name] for name in Command.__dataclass_fields__})
+        return Command(**{name: saved[name] for name in Command.__dataclass_fields__ if name in saved})
     except (OSError, ValueError, KeyError, TypeError):
         raise ConfigError(
             f"{key}: {folder} has no readable {COMMAND}, so it is not a sweep's folder. Name one, such as "

@@ -7,7 +7,7 @@ from runner.errors import ConfigError
 def test_flags_may_stand_anywhere(project):
     folders = tuple(project.write(f"{name}/op/x.yaml", "").parents[1] for name in ("a b", "配置"))
     words = ["op=x", "-cd", "a b", "~tag", "-m", "--config-dir=配置", "--cfg", "job", "--resolve"]
-    assert parse_arguments(words) == Arguments(("op=x", "~tag"), True, folders, True)
+    assert parse_arguments(words) == Arguments(("op=x", "~tag"), True, folders, cfg="job")
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ def test_flags_may_stand_anywhere(project):
         (["lst"], "Did you mean 'list'"),
         (["-cd"], "is not a folder"),
         (["-cd", "~nobody-here/conf"], "is not a folder"),
-        (["--cfg", "hydra"], "takes the word job"),
+        (["--cfg", "jobs"], "takes one of: job, hydra, all"),
         (["dtypes=[fp32,", "fp16]"], "Put it in quotes"),
     ],
 )

@@ -2,10 +2,12 @@ import subprocess
 import sys
 
 import pytest
+from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
 from runner.bundle import conf_dir
 from runner.config.compose import Composer
+from runner.config.dirs import ConfigDirs
 from runner.results import saved
 from tests.cases.planning import OP, USE_OP, plan, refusal, settings, toy, values
 from tests.conftest import CHECKOUT
@@ -13,6 +15,7 @@ from tests.conftest import CHECKOUT
 __all__ = ["toy"]
 
 BUNDLED = [f"{path.parent.name}={path.stem}" for path in sorted(conf_dir().glob("[oe]*/*.yaml"))]
+GLOBAL = "# @package _global_\n"
 INLINE = "op:\n" + "".join(f"  {line}\n" for line in OP.splitlines())
 
 
@@ -24,15 +27,17 @@ def test_every_bundled_file_gives_cases(project, choice):
 def test_the_merge_is_hydras(toy):
     toy.write("conf/config.yaml", (conf_dir() / "config.yaml").read_text())
     toy.write("conf/site/fast.yaml", "# @package timing\nrepeat: 2\nwarmup: 1\n")
-    toy.write("conf/experiment/base.yaml", USE_OP + "grid: {n: [1, 2]}\ndtypes: [fp32, bf16]\nseed: 4\n")
+    toy.write(
+        "conf/experiment/base.yaml", GLOBAL + USE_OP + "grid: {n: [1, 2]}\ndtypes: [fp32, bf16]\nseed: 4\n"
+    )
     text = (
         "defaults: [base, /site: fast]\ngrid: {blocks: [3]}\ndtypes: [fp16]\nseed: ???\ntiming: {repeat: 9}\n"
     )
-    toy.write("conf/experiment/e.yaml", text + "op: {name: toy, params: {n: 5}, golden: null}\n")
-    composer = Composer([toy.path], [toy.path / "conf"])
-    (ours,) = composer.compose(["experiment=e"], multirun=False)
-    whole = composer.hydra_config(["experiment=e"])
-    theirs = OmegaConf.to_container(OmegaConf.masked_copy(whole, [key for key in whole if key != "hydra"]))
+    toy.write("conf/experiment/e.yaml", GLOBAL + text + "op: {name: toy, params: {n: 5}, golden: null}\n")
+    (ours,) = Composer(ConfigDirs([toy.path / "conf"])).compose(["experiment=e"], multirun=False)
+    with initialize_config_dir(str(toy.path / "conf"), version_base="1.3"):
+        whole = compose("config", ["experiment=e"])
+    theirs = OmegaConf.to_container(whole)
     assert ours.config == theirs | {"experiment": "e", "search_path": ["op", "experiment", "site"]}
 
 
@@ -134,11 +139,11 @@ def test_a_saved_config_stands_alone(toy):
     assert again.jobs[0].origins.find("golden.py") == beside
 
 
-def test_planning_imports_no_arrays_and_none_of_hydras_plugins():
+def test_planning_imports_no_arrays():
     script = (
         "import sys, runner.cli.sweep; from runner.config.argv import parse_arguments as parse;"
         "from runner.cases.plan import make_plan;"
         "assert not make_plan(parse(['experiment=op_support'])).uses_launcher;"
-        "print(sorted({'numpy', 'pandas', 'pyarrow', 'hydra_plugins'} & set(sys.modules)))"
+        "print(sorted({'numpy', 'pandas', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT, text=True) == "[]\n"

@@ -40,7 +40,7 @@ __all__ = ["toy"]
         ("experimnt=x", "Did you mean 'experiment'?"),
         ("op=mhc_pst", "Did you mean 'mhc_post'?"),
         ("op=op_support", "Did you mean experiment=op_support?"),
-        ("hydra.run.dir=x", "Set `output_dir`"),
+        ("hydra.job.chdir=true", "hydra.job.chdir: cannot be honoured"),
         ("hydra/launcher=basik", "Did you mean 'basic'?"),
     ],
 )

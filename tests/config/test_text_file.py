@@ -32,9 +32,13 @@ def test_big_endian_utf_16(project):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"PK\x03\x04\0\0\xff\x81", "is not text"), (b"\xff\xfea", "is not text"), (b"a" * 2**21, "over 1 MiB")],
+    [
+        (b"PK\x03\x04\0\0\xff\x81", "is not text"),
+        (b"\xff\xfea", "is not text"),
+        (b"a" * (2**26 + 1), "over 64 MiB"),
+    ],
     ids=["zip", "cut", "large"],
 )
 def test_refuses(project, content, message):
     with pytest.raises(ConfigError, match=message):
-        read_text(project.write("f", content), max_mib=1)
+        read_text(project.write("f", content))

@@ -60,7 +60,6 @@ def test_scalars(text, expected):
         ("a: 1\na: 2", ":2: 'a' appears twice"),
         ("a: 1\n---\nb: 2", ":3: a second document"),
         ("a: {{b}}", ":1: a key is a list or a mapping"),
-        ("- a", ":1: is not `key: value`"),
         ("a: !!python/name:os.getcwd", ":1: is not valid YAML"),
         ("a: &a [*a]", "no finished anchor"),
         pytest.param("a: " + "[" * 100_000, "32 deep", id="brackets"),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runner.cli.scaffold.family import Family
-from runner.config.validate import PLACEHOLDER
+from runner.config.tree import PLACEHOLDER
 from runner.dtypes import parse_dtype
 from runner.impls.binding import plain_name
 from runner.impls.headers.prototype import HALVES, STREAM_TYPES, Parameter

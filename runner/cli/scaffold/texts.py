@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from runner.cli.scaffold.draft import Argument, Draft, DraftTensor
 from runner.cli.scaffold.family import SLOT, Family
-from runner.config.validate import PLACEHOLDER
+from runner.config.tree import PLACEHOLDER
 from runner.dtypes import DTYPES
 
 _COMMENT_COLUMN = 30
