@@ -97,14 +97,11 @@ def _hint(name: str, value: Any, section: Any, config: Mapping[str, Any]) -> str
         return "Put a plain colon and a space after the key."
     if value is None and not name.isidentifier():
         return "YAML splits {a: b} at every comma, so quote this expression."
-    places: dict[str, str] = {}
-    for key, kind in _fields(section).items():
-        if _is_section(kind):
-            places |= dict.fromkeys(_fields(kind), key)
-    if section is Settings:
-        places |= dict.fromkeys(_parameter_names(config.get("op")), "params")
-    if name in places:
-        return f"Did you mean '{places[name]}.{name}'?"
+    places = [key for key, kind in _fields(section).items() if _is_section(kind) and name in _fields(kind)]
+    if section is Settings and name in _parameter_names(config.get("op")):
+        places = ["params"]
+    if places:
+        return f"Did you mean {' or '.join(repr(f'{key}.{name}') for key in places)}?"
     if section is not Settings and name in _fields(Settings):
         return f"{nearest(name, _fields(section))} '{name}' belongs at the top level of an experiment."
     return nearest(name, [*_fields(section), *["defaults"] * (section is Settings)])

@@ -9,7 +9,7 @@ __all__ = ["toy"]
     ("word", "message"),
     [
         ("timing.repat=5", "timing.repat: is not a key. Did you mean 'repeat'?"),
-        ("repeat=5", "Did you mean 'timing.repeat'?"),
+        ("repeat=5", "Did you mean 'timing.repeat' or 'check.repeat'?"),
         ("blocks=5", "Did you mean 'params.blocks'?"),
         ("timing.repeat=true", "timing.repeat: true is not valid. Give a whole number or auto."),
         ("timing.repeat=0", "timing.repeat: 0 is out of range"),
