@@ -1,0 +1,95 @@
+#include "core.h"
+
+#include <cstdio>
+
+#include "ascendc/system.h"
+#include "instructions/loops.h"
+
+namespace ascendc {
+namespace {
+
+struct Stop {};
+
+}  // namespace
+
+void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), void* arguments) {
+    launch = &new_launch;
+    settings = launch->settings.get();
+    index = new_index;
+    is_checked = settings->is_checked;
+    is_stopped = false;
+    if (pipes.now() > UINT32_MAX / 4) {  // ticks go on from block to block, so that nothing needs clearing
+        pipes.restart();
+        ub.forget_ticks();
+    }
+    pipes.drain();
+    registers = {};
+    registers.saturates = settings->saturate;
+    events.clear();
+    buffers.clear();
+    arrivals.clear();
+    findings.all.clear();
+    output.clear();
+    ub.begin_block();
+    gm.begin_block(is_checked);
+    scalar_cache.begin_block();
+
+    running_core = this;
+    try {
+        kernel(arguments);
+        events.report_leftovers();
+        for (size_t pool = 0; pool < buffers.pools.size(); ++pool) buffers.report_leaks(pool);
+    } catch (const Stop&) {
+    } catch (const std::exception& error) {
+        findings.add(Kind::argument, true, block(), launch->call, {" threw an exception: ", error.what()});
+        is_stopped = true;
+    } catch (...) {
+        findings.add(Kind::argument, true, block(), launch->call, {" threw an exception."});
+        is_stopped = true;
+    }
+    running_core = nullptr;
+    loops.fence();
+    scalar_cache.end_block(*this);
+    gm.end_block();
+}
+
+void Core::warn(Kind kind, const Call& call, Parts parts, const Call& other) {
+    if (is_checked) findings.add(kind, false, block(), call, parts, other);
+}
+
+void Core::fail(Kind kind, const Call& call, Parts parts, const Call& other) {
+    if (is_checked) findings.add(kind, !(settings->allowed >> int(kind) & 1), block(), call, parts, other);
+}
+
+void Core::stop(Kind kind, const Call& call, Parts parts, const Call& other) {
+    findings.add(kind, true, block(), call, parts, other);
+    stop_quietly();
+}
+
+void Core::stop_quietly() {
+    is_stopped = true;
+    throw Stop();
+}
+
+void refuse_outside_kernel(const Call& call) {
+    std::fprintf(stderr, "ascendc: %s\n",
+                 text({call, " is called outside a kernel. Launch the kernel with <<<blocks, nullptr, stream>>>."}).c_str());
+    std::abort();
+}
+
+void reset_registers(const Call& call) {
+    Registers& registers = this_core(call).registers;
+    registers.mask_mode = AscendC::MaskMode::NORMAL;
+    registers.mask[0] = registers.mask[1] = AscendC::FULL_MASK;
+    registers.atomic = Atomic::none;
+}
+
+uint8_t*& system_workspace(const Call& call) { return this_core(call).registers.workspace; }
+
+bool& saturates(const Call& call) { return this_core(call).registers.saturates; }
+
+int64_t ticks(const Call& call) { return this_core(call).pipes.now(); }
+
+const ascendcChip& imitated_chip() { return *(running_core ? running_core->settings : current_settings().get())->chip; }
+
+}  // namespace ascendc

@@ -1,0 +1,122 @@
+#include "instruction.h"
+
+#include <cstring>
+
+namespace ascendc {
+
+void Instruction::report_alignment(Tensor tensor, uint32_t bytes) const {
+    core.fail(Kind::alignment, call,
+              {" uses ", Argument{call, tensor.argument}, ", which starts ", tensor.local.address % bytes,
+               " bytes past a multiple of ", bytes, " in UB. Keep its offset a multiple of ", bytes, " bytes."});
+}
+
+void Instruction::stop_outside(Tensor tensor, uint64_t address, uint64_t bytes) const {
+    const Argument name{call, tensor.argument};
+    if (tensor.local.position == AscendC::TPosition::MAX) {
+        core.stop(Kind::local_bounds, call,
+                  {" uses ", name, ", which has no memory. Get it from a TQue or a TBuf after InitBuffer."});
+    }
+    core.stop(Kind::local_bounds, call,
+              {" reaches byte ", address + bytes - tensor.local.buffer_begin, " of the buffer of ", name, ", which has ",
+               tensor.local.buffer_end - tensor.local.buffer_begin, ", and leaves UB. Check the count, the offset and the strides."});
+}
+
+void Instruction::report_order(int argument, bool writes, const Call& other, Pipe other_pipe, bool other_writes) const {
+    static const auto advice = [] {
+        std::array<std::array<std::string, kPipes>, kPipes> texts;
+        for (int a = 0; a < kPipes; ++a) {
+            for (int b = 0; b < kPipes; ++b) texts[a][b] = advice_to_order(Pipe(a), Pipe(b));
+        }
+        return texts;
+    }();
+    core.fail(Kind::pipe_order, call,
+              {writes ? " writes " : " reads ", Argument{call, argument}, ", which ", other, " may still be ",
+               other_writes ? "writing. " : "reading. ", advice[other_pipe][pipe]},
+              other);
+}
+
+void Instruction::track(Tensor tensor, uint32_t address, uint32_t bytes, Use how) const {
+    const Local& local = tensor.local;
+    uint32_t end = address + bytes;
+    core.ub.reach(end);
+    if (local.queue_buffer != kNone) {
+        const Buffers::Buffer& buffer = core.buffers.buffers[local.queue_buffer];
+        if (buffer.state == Buffers::State::free) {
+            core.fail(Kind::queue, call,
+                      {" uses ", Argument{call, tensor.argument}, " after ", buffer.changed, ". Free it after its last use."},
+                      buffer.changed);
+        }
+    }
+    if (address < local.buffer_begin || end > local.buffer_end) {
+        const Parts where = {how == Use::read ? " reads bytes " : " writes bytes ", int64_t{address} - local.buffer_begin,
+                             " to ", int64_t{end} - 1 - local.buffer_begin, " of the buffer of ", Argument{call, tensor.argument},
+                             ", which has ", local.buffer_end - local.buffer_begin, ". Use fewer elements, or a larger buffer."};
+        how == Use::read && pipe != Pipe::s ? core.warn(Kind::overread, call, where) : core.fail(Kind::local_bounds, call, where);
+        address = std::max(address, local.buffer_begin);
+        end = std::min(end, local.buffer_end);
+        if (address >= end) return;
+    }
+
+    const uint32_t first = address / kBlockBytes, blocks = (end - 1) / kBlockBytes - first + 1;
+    const bool is_automatic = core.settings->auto_sync && !local.is_pointer;
+    for (const Pipe other : {Pipe::s, Pipe::v, Pipe::mte2, Pipe::mte3}) {
+        if (!core.pipes.may_overlap(pipe, other)) continue;
+        if (other == pipe && (pipe == Pipe::s || pipe == Pipe::mte3 || (pipe == Pipe::v && is_automatic))) continue;
+        if (other == Pipe::s && is_automatic) continue;
+        check_order(tensor, other, first, blocks, how == Use::write, bytes < kBlockBytes);
+    }
+    loops.fill(core.ub.touched[pipe] + first, blocks, tick);
+    if (how != Use::read) loops.fill(core.ub.written[pipe] + first, blocks, tick);
+}
+
+void Instruction::check_order(Tensor tensor, Pipe other, uint32_t first, uint32_t blocks, bool writes, bool is_partial) const {
+    // S has its value when a read ends. Results smaller than a block often share one.
+    const bool minds_reads = writes && other != Pipe::s;
+    if (other == Pipe::v && pipe == Pipe::v && writes && is_partial) return;
+    const Tick* ticks = (minds_reads ? core.ub.touched : core.ub.written)[other] + first;
+    const Tick done = core.pipes.done_before(pipe, other);
+    if (loops.largest(ticks, blocks) <= done) return;
+    if (pipe == Pipe::s && core.settings->auto_sync) return core.pipes.order(other, Pipe::s);
+    for (uint32_t block = 0; block < blocks; ++block) {
+        if (ticks[block] <= done || ticks[block] == tick) continue;
+        const bool other_writes = core.ub.written[other][first + block] == ticks[block];
+        return report_order(tensor.argument, writes, core.pipes.call_at(ticks[block]), other, other_writes);
+    }
+}
+
+void Instruction::move(uint32_t to, Tensor source, uint32_t from, uint32_t bytes) const {
+    std::memmove(core.ub.at(to), core.ub.at(from), bytes);
+    const Junk junk = junk_in(source, from, bytes);
+    if (!junk || bytes == 1) return set_junk(to, bytes, junk);
+    for (uint32_t step = 0; step < bytes; ++step) {
+        const uint32_t byte = to < from ? step : bytes - 1 - step;
+        set_junk(to + byte, 1, junk_in(source, from + byte, 1));
+    }
+}
+
+void use_scratch(const Instruction& instruction, const Local* scratch, int argument) {
+    if (scratch) {
+        if (scratch->buffer_end == scratch->buffer_begin) return;
+        instruction.expect_aligned({*scratch, argument});
+        instruction.write({*scratch, argument}, scratch->address, 1);
+    } else if (instruction.core.buffers.pools[kPipePool].next == kUbBytes) {
+        instruction.core.fail(Kind::ub_capacity, instruction.call,
+                              {" works in the UB that InitBuffer has left, and none is. Pass it a sharedTmpBuffer."});
+    }
+}
+
+void* scalar_address(const Call& call, const Local& local, uint64_t offset, uint32_t bytes, Use use) {
+    const Instruction instruction(call, Pipe::s);
+    const Tensor tensor{local, Argument::kObject};
+    const uint32_t address = local.address + offset;
+    uint8_t* const value = instruction.use(tensor, address, bytes, use);
+    if (use != Use::read) {
+        instruction.set_junk(address, bytes, kDefined);
+    } else if (const Junk junk = instruction.junk_in(tensor, address, bytes)) {
+        const JunkOrigin& origin = instruction.core.ub.junk.origin(junk);
+        instruction.core.fail(kind_of(origin), call, {" gives junk: ", story_of(origin)}, origin.call);
+    }
+    return value;
+}
+
+}  // namespace ascendc

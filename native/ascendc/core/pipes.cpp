@@ -1,0 +1,111 @@
+#include "pipes.h"
+
+#include "ascendc/pipe.h"
+#include "core.h"
+
+namespace ascendc {
+namespace {
+
+constexpr const char* kPipeNames[] = {"S", "V", "MTE2", "MTE3"};
+constexpr int kFirstReservedId = 6;
+
+Events::Event* event_with_id(Core& core, const Call& call, AscendC::HardEvent event, int32_t id) {
+    if (id < 0 || id >= Events::kIds) core.stop(Kind::flag, call, {" has the event id ", id, ". Ids are 0 to 7."});
+    const auto from = source_of(event), to = target_of(event);
+    return from && to ? &core.events.of(*from, *to) : nullptr;
+}
+
+bool is_barrier(AscendC::HardEvent event) { return event == AscendC::HardEvent::V_V; }
+
+}  // namespace
+
+std::string advice_to_order(Pipe earlier, Pipe later) {
+    if (earlier == later) return text({"Put PipeBarrier<PIPE_", kPipeNames[later], ">() between them."});
+    const bool is_forward = later != Pipe::mte2 && earlier != Pipe::mte3;
+    const char* queue = earlier == Pipe::s || later == Pipe::s ? ""
+                        : is_forward                           ? "EnQue and DeQue, or "
+                                                               : "FreeTensor and AllocTensor, or ";
+    if (earlier != Pipe::v && later != Pipe::v) queue = "";  // TQue orders a copy only with the vector pipe
+    return text({"Order them with ", queue, "SetFlag and WaitFlag<", kPipeNames[earlier], "_", kPipeNames[later], ">."});
+}
+
+Call Pipes::call_at(Tick tick) const { return now_ - tick < kRecent ? recent_[tick % kRecent] : kNowhere; }
+
+void Events::clear() {
+    for (auto& row : events_) {
+        for (Event& event : row) event.taken = event.queued = event.set = 0;
+    }
+}
+
+void Events::report_leftovers() {
+    for (auto& row : events_) {
+        for (Event& event : row) {
+            for (int id = 0; event.set >> id; ++id) {
+                if (!(event.set >> id & 1)) continue;
+                const Call& call = event.flags[id].call;
+                this_core(call).fail(Kind::flag, call,
+                                     {" leaves event ", id, " set when the kernel ends, which lets a wait of the "
+                                      "next kernel pass too early. Add the matching WaitFlag."});
+            }
+        }
+    }
+}
+
+void set_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
+    Core& core = this_core(call);
+    Events::Event* event = event_with_id(core, call, hard_event, id);
+    if (!event || is_barrier(hard_event)) return;
+    const uint8_t bit = 1 << id;
+    Events::Flag& flag = event->flags[id];
+    if (event->set & bit) {
+        core.fail(Kind::flag, call,
+                  {" sets event ", id, " again, though nothing has waited for ", flag.call,
+                   ". Wait for it first, or take another id with AllocEventID."},
+                  flag.call);
+    } else if (event->queued & bit) {
+        core.warn(Kind::flag, call, {" sets event ", id, ", which a queue has set too. Take the id from FetchEventID."});
+    } else if (id >= kFirstReservedId && !(event->taken & bit) && id != __builtin_ctz(~event->taken)) {
+        core.warn(Kind::flag, call, {" uses event ", id, ", which CANN reserves. Use 0 to 5."});
+    }
+    event->set |= bit;
+    flag = {call, core.pipes.promise(*source_of(hard_event))};
+}
+
+void wait_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
+    Core& core = this_core(call);
+    Events::Event* event = event_with_id(core, call, hard_event, id);
+    if (!event) return;
+    if (is_barrier(hard_event)) return core.pipes.order(Pipe::v, Pipe::v);
+    const Pipe from = *source_of(hard_event), to = *target_of(hard_event);
+    if (!(event->set >> id & 1)) {
+        core.stop(Kind::deadlock, call,
+                  {" would wait for ever: nothing has set event ", id, " of ", kPipeNames[from], "_", kPipeNames[to],
+                   ". Call SetFlag with the same event and id first."});
+    }
+    event->set &= ~(1 << id);
+    core.pipes.wait(to, event->flags[id].promised);
+}
+
+void pipe_barrier(const Call& call, pipe_t which) {
+    Pipes& pipes = this_core(call).pipes;
+    if (which == PIPE_ALL) pipes.drain();
+    if (const auto pipe = pipe_of(which)) pipes.order(*pipe, *pipe);
+}
+
+AscendC::TEventID free_event_id(const Call& call, AscendC::HardEvent hard_event, bool takes_it) {
+    Core& core = this_core(call);
+    Events::Event* event = event_with_id(core, call, hard_event, 0);
+    if (!event) return 0;
+    const int id = __builtin_ctz(~event->taken);
+    if (id == Events::kIds) {
+        core.stop(Kind::flag, call, {" finds all 8 ids of this event taken. Give some back with ReleaseEventID."});
+    }
+    event->taken |= takes_it << id;
+    return id;
+}
+
+void release_event_id(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
+    if (Events::Event* event = event_with_id(this_core(call), call, hard_event, id)) event->taken &= ~(1 << id);
+}
+
+}  // namespace ascendc
