@@ -32,6 +32,7 @@ _PARAMETER = re.compile(r"\s*([\w\s:]*?[\w*][\s*]*?(?:\*[\w\s*]*?)?)\s*\b(\w+)\s
 _NUMBER_TYPE = re.compile(
     r"(?:(?:const|(?:un)?signed|char|short|int|long|bool|float|double|size_t|u?int\d+_t)\s*)+"
 )
+_BEFORE_STATEMENT = (";", "{", "}", ")", ":", "else", "do")
 
 _WORDS_OF_950 = re.compile(r"MicroAPI|RegTensor|MaskReg|Simt|asc_vf_call|__VEC_SCOPE__|__sim[dt]_\w+__")
 _HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
@@ -156,6 +157,7 @@ def rewrite(expanded: str) -> str:
     tokens = list(_users_tokens(expanded))
     words = [token.text for token in tokens]
     entries = []
+    has_print = "print_in_kernel" in expanded
     for at, token in enumerate(tokens):
         if _WORDS_OF_950.fullmatch(token.text) or words[at : at + 3] == ["AscendC", "::", "Reg"]:
             name = "AscendC::Reg" if token.text == "AscendC" else token.text
@@ -165,6 +167,8 @@ def rewrite(expanded: str) -> str:
                 _rewrite_launch(tokens, words, at)
             elif token.text == "__global__":
                 entries += _rewrite_entry(tokens, words, at)
+            elif has_print and words[at : at + 2] == ["printf", "("] and words[at - 1] in _BEFORE_STATEMENT:
+                token.new = "::ascendc::print"
         except (IndexError, ValueError):
             raise Refusal(
                 f"{_place(expanded, token.start)}: error: cannot read what stands round {token.text}. "

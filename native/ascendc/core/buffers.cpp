@@ -1,6 +1,8 @@
 // TPipe, TBufPool and tensors at a fixed address: the ways to get UB.
 #include "buffers.h"
 
+#include "ascendc/rearrange.h"
+#include "ascendc/system.h"
 #include "core.h"
 
 namespace ascendc {

@@ -78,10 +78,8 @@ void refuse_outside_kernel(const Call& call) {
 }
 
 void reset_registers(const Call& call) {
-    Registers& registers = this_core(call).registers;
-    registers.mask_mode = AscendC::MaskMode::NORMAL;
-    registers.mask[0] = registers.mask[1] = AscendC::FULL_MASK;
-    registers.atomic = Atomic::none;
+    reset_mask(this_core(call));
+    this_core(call).registers.atomic = Atomic::none;
 }
 
 uint8_t*& system_workspace(const Call& call) { return this_core(call).registers.workspace; }

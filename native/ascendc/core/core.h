@@ -61,6 +61,12 @@ public:
     UnifiedBuffer ub;
 };
 
+// As a count form and a library call leave it.
+inline void reset_mask(Core& core) {
+    core.registers.mask_mode = AscendC::MaskMode::NORMAL;
+    core.registers.mask[0] = core.registers.mask[1] = AscendC::FULL_MASK;
+}
+
 inline thread_local Core* running_core = nullptr;
 
 [[noreturn]] void refuse_outside_kernel(const Call& call);

@@ -60,7 +60,7 @@ struct AccessList {
 struct RegionLog {
     Region region;
     bool is_written = false;
-    AccessList lists[kPipes]{};
+    AccessList lists[kPipes];
 };
 
 struct StoredJunk {

@@ -87,7 +87,7 @@ size_t GlobalMemory::region_of(const Instruction& instruction, const Global& ten
     for (size_t index = 0; index < log.regions.size(); ++index) {
         if (log.regions[index].region.begin == region->begin) return index;
     }
-    log.regions.push_back({std::move(*region)});
+    log.regions.emplace_back().region = std::move(*region);
     return log.regions.size() - 1;
 }
 

@@ -49,6 +49,12 @@ public:
     // Copies bytes that are checked already, with their junk.
     void move(uint32_t to, Tensor source, uint32_t from, uint32_t bytes) const;
 
+    void copy(Tensor target, uint64_t to, Tensor source, uint64_t from, uint64_t bytes) const {
+        write(target, to, bytes);
+        read(source, from, bytes);
+        move(to, source, from, bytes);
+    }
+
     void report_order(int argument, bool writes, const Call& other, Pipe other_pipe, bool other_writes) const;
 
     Core& core;

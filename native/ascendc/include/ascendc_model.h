@@ -29,6 +29,7 @@ typedef struct {
     const char* name;
     const void* start;
     uint64_t bytes;
+    int isScratch; /* a workspace, which may be left holding junk */
 } ascendcBuffer;
 
 typedef struct {

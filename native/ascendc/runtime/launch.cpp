@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/core.h"
 #include "hostacl/launch.h"

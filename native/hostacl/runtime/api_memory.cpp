@@ -150,4 +150,8 @@ aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t c
 
 int hostaclIsDeviceRange(const void* start, size_t size) { return memory().is_device_range(start, size); }
 
+int hostaclFindAllocation(const void* address, void** start, size_t* size) {
+    return memory().find_on_device(address, *start, *size);
+}
+
 uint64_t hostaclLiveAllocations() { return memory().unreleased(); }

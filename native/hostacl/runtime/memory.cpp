@@ -143,6 +143,15 @@ Place Memory::place_of(const void* start, size_t size, const char* name) {
     return entry->second.place;
 }
 
+bool Memory::find_on_device(const void* address, void*& start, size_t& size) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = find(address);
+    if (entry == allocations_.end() || entry->second.place != Place::device) return false;
+    start = const_cast<char*>(entry->first);
+    size = entry->second.size;
+    return true;
+}
+
 bool Memory::is_device_range(const void* start, size_t size) {
     const std::lock_guard lock(mutex_);
     const auto entry = find(start);

@@ -23,6 +23,7 @@ public:
     // Throws if the range starts in our memory but is not inside one live allocation.
     Place place_of(const void* start, size_t size, const char* name);
     bool is_device_range(const void* start, size_t size);
+    bool find_on_device(const void* address, void*& start, size_t& size);
 
     size_t free_bytes(uint32_t device);
 

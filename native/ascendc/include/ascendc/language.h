@@ -3,14 +3,11 @@
 
 #include "call.h"
 
-// The build step finds device functions by these words, and then removes them.
-#define __global__ __global__
-#define __aicore__ __aicore__
-#define __vector__ __vector__
-#define __cube__ __cube__
-
+// The build step handles __global__, __cube__ and __mix__.
+#define __aicore__
+#define __vector__
 #define __host__
-#define __host_aicore__ __aicore__
+#define __host_aicore__
 #define __gm__
 #define __ubuf__
 #define __cbuf__
@@ -61,14 +58,22 @@ const T& kernel_argument(const T& value) {
     return value;
 }
 
-// `entry<<<grid>>>(arguments)` becomes `launch(grid, a lambda that calls entry, arguments)`.
-template <class Entry, class... Arguments>
-int launch(const Grid& grid, Entry entry, Arguments... arguments) {
-    auto kernel = [=] { entry(ascendc::kernel_argument(arguments)...); };
-    using Kernel = decltype(kernel);
-    return queue_launch(
-        grid, new Kernel(kernel), [](void* self) { (*static_cast<Kernel*>(self))(); },
-        [](void* self) { delete static_cast<Kernel*>(self); });
+// CANN's generated launchers take a struct by its address on the host.
+template <class T>
+std::decay_t<T> pointee(const void* address) {
+    return *static_cast<const std::decay_t<T>*>(address);
+}
+
+// `entry<<<grid>>>` becomes `launcher(a lambda that calls entry, grid)`.
+template <class Entry>
+auto launcher(Entry entry, const Grid& grid) {
+    return [=](auto... arguments) {
+        auto kernel = [=] { entry(ascendc::kernel_argument(arguments)...); };
+        using Kernel = decltype(kernel);
+        return queue_launch(
+            grid, new Kernel(kernel), [](void* self) { (*static_cast<Kernel*>(self))(); },
+            [](void* self) { delete static_cast<Kernel*>(self); });
+    };
 }
 
 // Called first in a kernel, with the number of cores of each kind in one block.

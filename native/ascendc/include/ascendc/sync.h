@@ -52,7 +52,8 @@ namespace ascendc {
 ASCENDC_EXPORT void set_flag(const Call& call, AscendC::HardEvent event, int32_t id);
 ASCENDC_EXPORT void wait_flag(const Call& call, AscendC::HardEvent event, int32_t id);
 ASCENDC_EXPORT void pipe_barrier(const Call& call, pipe_t pipe);
-ASCENDC_EXPORT void clean_scalar_cache(const Call& call, const void* address, AscendC::CacheLine extent);
+ASCENDC_EXPORT void clean_scalar_cache(const Call& call, const void* address, AscendC::CacheLine extent,
+                                       bool writes_whole_lines = true);
 
 }  // namespace ascendc
 
@@ -99,7 +100,7 @@ void WriteGmByPassDCache(T* address, T value, ascendc::Call call = ascendc::Call
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
     tensor.SetValue(0, value, call);
-    ascendc::clean_scalar_cache(call, address, CacheLine::SINGLE_CACHE_LINE);
+    ascendc::clean_scalar_cache(call, address, CacheLine::SINGLE_CACHE_LINE, false);
 }
 
 template <class T>

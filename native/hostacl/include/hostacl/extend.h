@@ -14,6 +14,9 @@ ACL_FUNC_VISIBILITY void hostaclSetErrorText(const char* text);
 /* Non-zero if the bytes lie inside one live device allocation. */
 ACL_FUNC_VISIBILITY int hostaclIsDeviceRange(const void* start, size_t size);
 
+/* Non-zero if a live device allocation holds the address or ends at it; then gives its start and size. */
+ACL_FUNC_VISIBILITY int hostaclFindAllocation(const void* address, void** start, size_t* size);
+
 /* Holds back the stream's later work, without occupying a thread, until isOpen(state) returns non-zero.
  * It is asked from when the earlier work is done: whenever any stream moves, and every few milliseconds.
  * release(state) is called exactly once, even if this call fails or the stream is destroyed first.

@@ -1,0 +1,41 @@
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp instructions/*.cpp runtime/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/loops\\.cpp$")
+add_library(ascendc_model SHARED ${sources})
+set_target_properties(ascendc_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP # most of the time is in headers
+                      INSTALL_RPATH $ORIGIN/../../hostacl/lib64)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+simd_sources(ascendc_model instructions/loops.cpp)
+target_include_directories(ascendc_model PUBLIC include PRIVATE .)
+target_compile_options(ascendc_model PRIVATE -O2 -ftree-vectorize -fno-strict-aliasing)
+target_link_libraries(ascendc_model PUBLIC ascendcl PRIVATE Threads::Threads)
+target_link_options(ascendc_model PRIVATE LINKER:-z,nodelete) # queued launches outlive a dlclose
+
+install(TARGETS ascendc_model LIBRARY DESTINATION ${RUNNER_DESTINATION}/ascendc/lib64)
+install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/ascendc)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(ASCENDC_PYTHON ${Python3_EXECUTABLE} CACHE INTERNAL "Runs the rewriting of AscendC sources")
+
+# ascendc_sources(TARGET SOURCE...) compiles AscendC sources for the model, and links the target with it.
+function(ascendc_sources target)
+  set(native ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
+  set(script ${native}/../runner/build/ascendc.py)
+  file(GLOB_RECURSE headers ${native}/ascendc/include/*.h)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(path ${source} ABSOLUTE)
+    string(MAKE_C_IDENTIFIER ${target}_${source} name)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    add_custom_command(
+      OUTPUT ${object} DEPENDS ${path} ${script} ${headers} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS
+      COMMAND ${ASCENDC_PYTHON} -I ${script} ${CMAKE_CXX_COMPILER} ${path} ${object}
+              -isystem ${native}/ascendc/include -isystem ${native}/hostacl/include -I${native} -g1
+              -fvisibility=hidden "$<$<BOOL:${RUNNER_SANITIZE}>:-fsanitize=${RUNNER_SANITIZE}>")
+    target_sources(${target} PRIVATE ${object})
+  endforeach()
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${target} PRIVATE ascendc_model)
+endfunction()

@@ -1,0 +1,80 @@
+// Where a kernel runs: its block, its kind of core, and its workspace.
+#pragma once
+
+#include "ascendc_model.h"
+#include "constants.h"
+
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+};
+
+namespace ascendc {
+
+constexpr int kCubesOfType[] = {0, 1, 0, 1, 1, 1}, kVectorsOfType[] = {1, 0, 1, 0, 1, 2};
+
+ASCENDC_EXPORT void reset_registers(const Call& call);
+ASCENDC_EXPORT uint8_t*& system_workspace(const Call& call);
+ASCENDC_EXPORT bool& saturates(const Call& call);
+ASCENDC_EXPORT int64_t ticks(const Call& call);
+ASCENDC_EXPORT const ascendcChip& imitated_chip();
+
+template <int kFirst, int kLast>
+bool& control_bit(const Call& call) {
+    ASCENDC_MODEL_NEEDS(kFirst == 48 && kLast == 48, "every bit of the control register but 48");
+    return saturates(call);
+}
+
+}  // namespace ascendc
+
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendc::mix<::ascendc::kCubesOfType[type], ::ascendc::kVectorsOfType[type]>()
+
+namespace AscendC {
+
+inline int64_t GetBlockNum() { return ascendc::block_place().blocks; }
+inline int64_t GetSubBlockIdx() { return ascendc::block_place().sub_block; }
+inline int64_t GetSubBlockNum() { return ascendc::block_place().sub_blocks; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
+inline int64_t GetBlockIdx() {
+    const ascendc::BlockPlace place = ascendc::block_place();
+    return place.block * place.sub_blocks + place.sub_block;
+}
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+inline void GetArchVersion(uint32_t& version) { version = 0x220; }
+
+// It counts instructions, and says nothing of time.
+inline int64_t GetSystemCycle(ascendc::Call call = ascendc::Call("GetSystemCycle")) { return ascendc::ticks(call); }
+
+inline void InitSocState(ascendc::Call call = ascendc::Call("InitSocState")) { ascendc::reset_registers(call); }
+
+// Bit 48 is set when half and bfloat16 results do not saturate.
+template <int8_t kFirst, int8_t kLast>
+void SetCtrlSpr(int64_t value, ascendc::Call call = ascendc::Call("SetCtrlSpr")) {
+    ascendc::control_bit<kFirst, kLast>(call) = value == 0;
+}
+template <int8_t kFirst, int8_t kLast>
+int64_t GetCtrlSpr(ascendc::Call call = ascendc::Call("GetCtrlSpr")) {
+    return !ascendc::control_bit<kFirst, kLast>(call);
+}
+
+inline void SetSysWorkspace(uint8_t* workspace, ascendc::Call call = ascendc::Call("SetSysWorkspace")) {
+    ascendc::system_workspace(call) = workspace;
+}
+inline void SetSysWorkspaceForce(uint8_t* workspace) { SetSysWorkspace(workspace); }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
+
+}  // namespace AscendC
+
+inline uint8_t* GetSysWorkSpacePtr(ascendc::Call call = ascendc::Call("GetSysWorkSpacePtr")) {
+    return ascendc::system_workspace(call);
+}
+
+namespace AscendC {
+using ::GetSysWorkSpacePtr;
+}

@@ -1,0 +1,139 @@
+#include "loops.h"
+
+#include "simd/simd.h"
+
+namespace ascendc::SIMD_ISA {
+namespace {
+
+using simd::f32;
+using simd::u32;
+
+template <class Function>
+f32 each_lane(f32 x, Function function) {
+    for (int lane = 0; lane < simd::lanes; ++lane) x[lane] = function(x[lane]);
+    return x;
+}
+
+f32 relu(f32 x) { return x <= 0 ? f32{} : x; }
+
+// Max and Min pass a NaN on, and take -0 for less than 0.
+f32 larger(f32 a, f32 b) { return a == b ? f32(u32(a) & u32(b)) : (a > b) | (a != a) ? a : b; }
+f32 smaller(f32 a, f32 b) { return a == b ? f32(u32(a) | u32(b)) : (a < b) | (a != a) ? a : b; }
+
+template <Operation kOperation>
+f32 apply([[maybe_unused]] f32 dst, f32 a, [[maybe_unused]] f32 b) {
+    switch (kOperation) {
+        case Operation::abs: return simd::abs(a);
+        case Operation::exp: return each_lane(a, [](float x) { return __builtin_expf(x); });
+        case Operation::ln: return each_lane(a, [](float x) { return __builtin_logf(x); });
+        case Operation::reciprocal: return 1 / a;
+        case Operation::rsqrt: return 1 / simd::sqrt(a);
+        case Operation::sqrt: return simd::sqrt(a);
+        case Operation::relu: return relu(a);
+        case Operation::add: return a + b;
+        case Operation::sub: return a - b;
+        case Operation::mul: return a * b;
+        case Operation::div: return a / b;
+        case Operation::max: return larger(a, b);
+        case Operation::min: return smaller(a, b);
+        case Operation::add_relu: return relu(a + b);
+        case Operation::sub_relu: return relu(a - b);
+        case Operation::leaky_relu: return a < 0 ? a * b : a;
+        case Operation::mul_add_dst: return a * b + dst;
+        case Operation::mul_dst_add: return a * dst + b;
+        case Operation::mul_dst_add_relu: return relu(a * dst + b);
+        default: return a;
+    }
+}
+
+// To the nearest, the lowest bit of a float changes nothing but a tie.
+f32 break_ties_away(f32, f32 a, f32) { return simd::abs(a) < __builtin_inff() ? f32(u32(a) | 1) : a; }
+
+// The tail takes the same path through a padded copy, so that each function is compiled once.
+template <class To, class From>
+void run_tail(ElementLoop loop, To* dst, const From* src0, const From* src1, float scalar, uint32_t count) {
+    f32 result{}, a{}, b{};
+    std::memcpy(&result, dst, count * sizeof(To));
+    std::memcpy(&a, src0, count * sizeof(From));
+    if (src1) std::memcpy(&b, src1, count * sizeof(From));
+    loop(&result, &a, src1 ? &b : nullptr, scalar, simd::lanes);
+    std::memcpy(static_cast<void*>(dst), &result, count * sizeof(To));
+}
+
+template <class To, class From, f32 (*kFunction)(f32, f32, f32)>
+void map(void* target, const void* first, const void* second, float scalar, uint32_t count) {
+    auto* dst = static_cast<To*>(target);
+    const auto *src0 = static_cast<const From*>(first), *src1 = static_cast<const From*>(second);
+    const size_t whole = count / simd::lanes * simd::lanes;
+    if (src1) {
+        for (size_t at = 0; at < whole; at += simd::lanes) {
+            simd::store(dst + at, kFunction(simd::load(dst + at), simd::load(src0 + at), simd::load(src1 + at)));
+        }
+    } else {
+        const f32 b = simd::broadcast(scalar);
+#pragma GCC unroll 2
+        for (size_t at = 0; at < whole; at += simd::lanes) {
+            simd::store(dst + at, kFunction(simd::load(dst + at), simd::load(src0 + at), b));
+        }
+    }
+    if (whole == count) return;
+    run_tail(map<To, From, kFunction>, dst + whole, src0 + whole, src1 ? src1 + whole : src1, scalar, count - whole);
+}
+
+template <class T, Operation... kChoices>
+ElementLoop loop_among(Operation operation) {
+    ElementLoop loop = nullptr;
+    ((loop = operation == kChoices ? map<T, T, apply<kChoices>> : loop), ...);
+    return loop;
+}
+
+template <class T>
+ElementLoop loop_of(Operation operation) {
+    using O = Operation;
+    return loop_among<T, O::abs, O::exp, O::ln, O::reciprocal, O::rsqrt, O::sqrt, O::relu, O::add, O::sub, O::mul,
+                      O::div, O::max, O::min, O::add_relu, O::sub_relu, O::leaky_relu, O::mul_add_dst,
+                      O::mul_dst_add, O::mul_dst_add_relu>(operation);
+}
+
+ElementLoop arithmetic(Operation operation, Type dst, Type src) {
+    if (dst != src) return map<float, simd::fp16, apply<Operation::mul_add_dst>>;
+    return dst == Type::float32 ? loop_of<float>(operation) : loop_of<simd::fp16>(operation);
+}
+
+ElementLoop cast(Type to, Type from, bool ties_away) {
+    constexpr auto same = apply<Operation::copy>;
+    if (to == Type::float32 && from == Type::float16) return map<float, simd::fp16, same>;
+    if (to == Type::float32 && from == Type::bfloat16) return map<float, simd::bf16, same>;
+    if (from != Type::float32) return nullptr;
+    if (to == Type::float16) return ties_away ? map<simd::fp16, float, break_ties_away> : map<simd::fp16, float, same>;
+    if (to == Type::bfloat16) return ties_away ? map<simd::bf16, float, break_ties_away> : map<simd::bf16, float, same>;
+    return nullptr;
+}
+
+void fill(uint32_t* to, uint32_t count, uint32_t value) {
+    for (size_t at = 0; at < count; ++at) to[at] = value;
+}
+
+uint32_t largest(const uint32_t* from, uint32_t count) {
+    uint32_t most = 0;
+    for (size_t at = 0; at < count; ++at) most = from[at] > most ? from[at] : most;
+    return most;
+}
+
+void stream(uint8_t* to, const uint8_t* from, size_t bytes) {
+    constexpr size_t kLine = 64;
+    size_t at = -uintptr_t(to) % kLine < bytes ? -uintptr_t(to) % kLine : bytes;
+    std::memcpy(to, from, at);
+    for (; at + kLine <= bytes; at += kLine) {
+        for (size_t part = 0; part < kLine; part += sizeof(f32)) {
+            simd::stream_packed(to + at + part, simd::load_packed<f32>(from + at + part));
+        }
+    }
+    std::memcpy(to + at, from + at, bytes - at);
+}
+
+}  // namespace
+
+Loops make_loops() { return {arithmetic, cast, fill, largest, stream, simd::stream_fence}; }
+
+}  // namespace ascendc::SIMD_ISA
