@@ -11,7 +11,7 @@ from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope, number, truth, whole_number
 from runner.cases.sharing import stated_golden
 from runner.cases.templates import fill_in
-from runner.cases.tensors import Entry, Role, Tensor, members, resolve_tensor
+from runner.cases.tensors import Role, Tensor, TensorOrList, members, resolve_tensor
 from runner.check.rules import Rule, validate_rule
 from runner.config.layers import check_value, chosen_rule
 from runner.config.model import TensorSpec
@@ -22,8 +22,8 @@ from runner.errors import SkippedError
 @dataclass(frozen=True)
 class Problem:
     values: Mapping[str, Any]  # the op's parameters, its `let` names and dtype
-    inputs: Mapping[str, Entry]
-    outputs: Mapping[str, Entry]
+    inputs: Mapping[str, TensorOrList]
+    outputs: Mapping[str, TensorOrList]
     ranks: int | None
     rules: Mapping[str, Rule]  # by the name of each output tensor that is judged, or that a function may take
     golden_files: Mapping[str, Path]
@@ -129,13 +129,13 @@ def impl_scope(job: Job, case: Case, problem: Problem, machine: Scope) -> tuple[
     return scope, preconditions
 
 
-def _has_views(tensor: Tensor, inputs: Mapping[str, Entry]) -> bool:
+def _has_views(tensor: Tensor, inputs: Mapping[str, TensorOrList]) -> bool:
     """An input that other inputs view is their storage, and is not read besides."""
     return any(other.base is tensor for other in members(inputs))
 
 
-def _tensors(job: Job, role: Role, specs: Mapping[str, TensorSpec], scope: Scope) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def _tensors(job: Job, role: Role, specs: Mapping[str, TensorSpec], scope: Scope) -> dict[str, TensorOrList]:
+    entries: dict[str, TensorOrList] = {}
     for name, spec in specs.items():
         entries[name] = resolve_tensor(
             name, f"op.{role}s.{name}", role, spec, scope.plus(entries), job.origins
@@ -153,7 +153,7 @@ def _amount(key: str, expression: Any, scope: Scope) -> float | None:
         return amount
 
 
-def _rules(job: Job, outputs: Mapping[str, Entry], scope: Scope, golden: str) -> dict[str, Rule]:
+def _rules(job: Job, outputs: Mapping[str, TensorOrList], scope: Scope, golden: str) -> dict[str, Rule]:
     rules, settings, dtype = {}, job.settings, scope["dtype"]
     functions = {name: check_value(settings, name, "function", dtype)[1] for name in outputs}
     for name, entry in outputs.items():
@@ -179,7 +179,7 @@ def _rules(job: Job, outputs: Mapping[str, Entry], scope: Scope, golden: str) ->
 
 
 def _golden_files(
-    job: Job, outputs: Mapping[str, Entry], rules: Mapping[str, Rule], scope: Scope
+    job: Job, outputs: Mapping[str, TensorOrList], rules: Mapping[str, Rule], scope: Scope
 ) -> dict[str, Path]:
     files = {}
     for name, entry in outputs.items():

@@ -26,7 +26,7 @@ _MAX_ELEMENTS = 2**58  # beyond any memory, and the bytes of a case still fit 64
 
 
 @dataclass(frozen=True)
-class Source:
+class Fill:
     """Where a tensor's data comes from."""
 
     fill: str  # uniform, normal, constant, file, or a function
@@ -44,7 +44,7 @@ class Tensor:
     dtype: DType
     format: str = "nd"
     pinned: bool = False
-    source: Source | None = None
+    source: Fill | None = None
     file: Path | None = None
     base: Tensor | None = None  # the owner of its memory, if that is another tensor
     strides: tuple[int, ...] | None = None
@@ -71,7 +71,7 @@ class Tensor:
         return layout.storage_bytes(self.shape, self.dtype, self.format)
 
 
-Entry = Tensor | list[Tensor] | None  # what a tensor's name stands for
+TensorOrList = Tensor | list[Tensor] | None  # what a tensor's name stands for
 
 
 class TensorId(NamedTuple):
@@ -82,7 +82,7 @@ class TensorId(NamedTuple):
         return self.name if self.rank is None else f"rank {self.rank}: {self.name}"
 
 
-def members(entries: Mapping[str, Entry]) -> Iterator[Tensor]:
+def members(entries: Mapping[str, TensorOrList]) -> Iterator[Tensor]:
     for entry in entries.values():
         if entry is not None:
             yield from entry if isinstance(entry, list) else [entry]
@@ -90,7 +90,7 @@ def members(entries: Mapping[str, Entry]) -> Iterator[Tensor]:
 
 def resolve_tensor(
     name: str, key: str, role: Role, spec: TensorSpec, scope: Scope, origins: Origins
-) -> Entry:
+) -> TensorOrList:
     with at_key(f"{key}.when"):
         if spec.when is not None and not truth(scope.evaluate(spec.when)):
             return None
@@ -111,7 +111,7 @@ def resolve_tensor(
     ]
 
 
-def restate(entry: Entry, key: str, spec: TensorSpec, scope: Scope) -> Entry:
+def restate(entry: TensorOrList, key: str, spec: TensorSpec, scope: Scope) -> TensorOrList:
     """An op's tensor as one impl wants it placed in memory."""
     for each in fields(spec):
         if each.name not in _PLACEMENT and getattr(spec, each.name) is not None:
@@ -127,7 +127,7 @@ def restate(entry: Entry, key: str, spec: TensorSpec, scope: Scope) -> Entry:
     return [_place(each, key, spec, scope.plus({"i": i}), bases[i]) for i, each in enumerate(entry)]
 
 
-def _base(key: str, spec: TensorSpec, scope: Scope) -> Entry:
+def _base(key: str, spec: TensorSpec, scope: Scope) -> TensorOrList:
     if spec.of is None:
         return None
     base = scope.names.get(spec.of)
@@ -183,9 +183,9 @@ def _shape(value: Any) -> tuple[int, ...]:
     return shape
 
 
-def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Source:
+def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Fill:
     if spec.file is not None:
-        return Source("file")
+        return Fill("file")
     with at_key(f"{key}.init"):
         kind = spec.fill if spec.fill in BUILT_IN_FILLS else scope.names.get(spec.fill, spec.fill)
         if kind != spec.fill and kind not in ("uniform", "normal", "constant"):
@@ -200,18 +200,18 @@ def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Source:
             limits = default if chosen is None else scope.evaluate(chosen)
             if not isinstance(limits, list | tuple) or len(limits) != 2:
                 raise ValueError(f"{limits!r} is not a range. Write [low, high].")
-            return Source("uniform", tuple(map(number, limits)), contains, chosen is None)
+            return Fill("uniform", tuple(map(number, limits)), contains, chosen is None)
     if kind == "normal":
         with at_key(f"{key}.mean"):
             mean = number(scope.evaluate(0 if spec.mean is None else spec.mean))
         with at_key(f"{key}.std"):
             std = number(scope.evaluate(1 if spec.std is None else spec.std))
-        return Source("normal", (mean, std), contains)
+        return Fill("normal", (mean, std), contains)
     with at_key(f"{key}.value"):
-        return Source(kind, (scope.evaluate(spec.value),))
+        return Fill(kind, (scope.evaluate(spec.value),))
 
 
-def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: Entry) -> Tensor:
+def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: TensorOrList) -> Tensor:
     if spec.format or spec.memory:
         pinned = spec.memory == "pinned" if spec.memory else tensor.pinned
         tensor = replace(tensor, format=spec.format or tensor.format, pinned=pinned)

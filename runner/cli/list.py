@@ -31,7 +31,7 @@ examples:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Listed:
     group: str
     name: str
     folder: Path
@@ -44,7 +44,7 @@ def main(argv: list[str]) -> int:
     console = Console(highlight=False)
     for group, title in _GROUPS.items():
         options = composer.dirs.options(group).items()  # of two files with one name, the first runs
-        found = [_Entry(group, name, first, tuple(later)) for name, (first, *later) in options]
+        found = [_Listed(group, name, first, tuple(later)) for name, (first, *later) in options]
         for folder, entries in groupby(found, lambda entry: entry.folder):
             print_wrapped(console, f"{title} {_place(folder, group)}", "bold")
             for entry in entries:
@@ -71,7 +71,7 @@ def _place(folder: Path, group: str) -> str:
     return f"in {value_text(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)}"
 
 
-def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
+def _print_entry(console: Console, entry: _Listed, composer: Composer) -> None:
     print_wrapped(console, value_text(entry.name), "cyan", indent=2)
     try:
         lines = _describe(entry, _read(entry, composer))
@@ -83,7 +83,7 @@ def _print_entry(console: Console, entry: _Entry, composer: Composer) -> None:
         print_wrapped(console, value_text(line), indent=6)
 
 
-def _read(entry: _Entry, composer: Composer) -> list[Settings]:
+def _read(entry: _Listed, composer: Composer) -> list[Settings]:
     """Each job's settings, as a sweep would compose and validate them."""
     jobs = composer.compose([f"{entry.group}={spelled(entry.name)}"], multirun=False)
     if all(job.config.get("op") is None for job in jobs):  # meant to be run with op=NAME
@@ -91,7 +91,7 @@ def _read(entry: _Entry, composer: Composer) -> list[Settings]:
     return [settings_with_shapes(job.config, job.origins) for job in jobs]
 
 
-def _describe(entry: _Entry, jobs: Sequence[Settings]) -> list[str]:
+def _describe(entry: _Listed, jobs: Sequence[Settings]) -> list[str]:
     if not jobs:
         return ["names no op, so add op=NAME"]
     description = jobs[0].description if entry.group == "experiment" else jobs[0].op.description

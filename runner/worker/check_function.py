@@ -9,7 +9,7 @@ import numpy as np
 
 from runner.cases.problem import Problem
 from runner.cases.sharing import COMPUTED_GOLDENS
-from runner.cases.tensors import Entry, TensorId
+from runner.cases.tensors import TensorId, TensorOrList
 from runner.errors import CaseError
 from runner.loops import Array
 from runner.worker.functions import Function
@@ -29,7 +29,7 @@ def call_check_function(
         by_rank = [arrays[TensorId(name, rank)] for rank in problem.rank_ids]
         return by_rank[0] if problem.ranks is None else np.stack(by_rank)
 
-    def golden_of(entry: Entry) -> Any:
+    def golden_of(entry: TensorOrList) -> Any:
         if isinstance(entry, list):
             return [golden_of(each) for each in entry]
         known = entry is not None and TensorId(entry.name, problem.rank_ids[0]) in goldens

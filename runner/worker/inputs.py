@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from runner.cases.problem import Problem
-from runner.cases.tensors import Entry, Tensor, TensorId, members
+from runner.cases.tensors import Tensor, TensorId, TensorOrList, members
 from runner.errors import CaseError
 from runner.loops import Array
 from runner.tensors import fill, layout
@@ -72,14 +72,14 @@ class Filler:
         return narrow(shaped(made, tensor.shape, function.reference), tensor.dtype)
 
 
-def earlier_inputs(problem: Problem, tensor: Tensor) -> dict[str, Entry]:
+def earlier_inputs(problem: Problem, tensor: Tensor) -> dict[str, TensorOrList]:
     """Those that the tensor's fill may take."""
     names, own = list(problem.inputs), tensor.name.partition("[")[0]
     return {name: problem.inputs[name] for name in (names[: names.index(own)] if own in names else names)}
 
 
 def arguments_for(
-    function: Function, entries: Mapping[str, Entry], given: Callable[[str], Array], kind: str
+    function: Function, entries: Mapping[str, TensorOrList], given: Callable[[str], Array], kind: str
 ) -> dict[str, Any]:
     """The inputs that the function names, as its own copies: what it does to them stays its own."""
 
@@ -88,7 +88,7 @@ def arguments_for(
         wide = widen(original, kind)
         return wide.copy() if np.may_share_memory(wide, original) else wide
 
-    def argument(entry: Entry) -> Any:
+    def argument(entry: TensorOrList) -> Any:
         if isinstance(entry, list):
             return [array(tensor) for tensor in entry]
         return None if entry is None else array(entry)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from runner.cases.tensors import Entry, Source, Tensor, TensorId, members
+from runner.cases.tensors import Fill, Tensor, TensorId, TensorOrList, members
 from runner.check.honest_error import HonestError
 from runner.errors import CaseError
 from runner.loops import Array
@@ -60,13 +60,13 @@ class Reruns:
             self.trouble = "the host has too little memory"
         return None
 
-    def on_new_data(self, number: int, sources: Mapping[str, Source] | None = None) -> Arrays | None:
+    def on_new_data(self, number: int, sources: Mapping[str, Fill] | None = None) -> Arrays | None:
         """`sources` replace the fills of the inputs so named. None also if the data comes out the same."""
 
         def refilled(tensor: Tensor) -> Tensor:
             return replace(tensor, source=(sources or {}).get(tensor.name, tensor.source))
 
-        def entry(old: Entry) -> Entry:
+        def entry(old: TensorOrList) -> TensorOrList:
             return [refilled(each) for each in old] if isinstance(old, list) else old and refilled(old)
 
         problem = replace(

@@ -19,7 +19,7 @@ from runner.cases.machine import machine_scope
 from runner.cases.problem import Problem, impl_scope, resolve_problem
 from runner.cases.sharing import COMPUTED_GOLDENS, golden_type
 from runner.cases.templates import names_in
-from runner.cases.tensors import Entry, Tensor, members, resolve_tensor, restate
+from runner.cases.tensors import Tensor, TensorOrList, members, resolve_tensor, restate
 from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
 from runner.errors import CaseError
@@ -160,7 +160,7 @@ def _fill_uses(problem: Problem, tensors: Iterable[Tensor]) -> list[FunctionUse]
     ]
 
 
-def _place(job: Job, case: Case, entries: dict[str, Entry], scope: Scope) -> dict[str, Entry]:
+def _place(job: Job, case: Case, entries: dict[str, TensorOrList], scope: Scope) -> dict[str, TensorOrList]:
     own = job.settings.op.impls[case.impl].tensors
     for name, spec in own.items():
         key, seen = f"op.impls.{case.impl}.tensors.{name}", scope.plus(entries)
@@ -174,7 +174,7 @@ def _place(job: Job, case: Case, entries: dict[str, Entry], scope: Scope) -> dic
     return _follow_owners(entries) if own else entries
 
 
-def _follow_owners(entries: dict[str, Entry]) -> dict[str, Entry]:
+def _follow_owners(entries: dict[str, TensorOrList]) -> dict[str, TensorOrList]:
     """Points each view at its owner as the impl has restated it."""
     by_name = {tensor.name: tensor for tensor in members(entries)}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from runner.cases.problem import Problem
-from runner.cases.tensors import Source, Tensor, TensorId, members
+from runner.cases.tensors import Fill, Tensor, TensorId, members
 from runner.check.judge import Judgement, constant_passes, judge
 from runner.check.rules import Rule
 from runner.results.case_warning import CaseWarning
@@ -22,11 +22,11 @@ _NEW_DATA = 3
 _MOST_ELEMENTS = 1 << 22  # of the inputs, for advice to be tried out
 # Tails for a maximum, small values for what saturates, and positive ones for a logarithm.
 _FILLS = {
-    "init: normal": Source("normal", (0, 1)),
-    "init: normal, std: 10": Source("normal", (0, 10)),
-    "range: [-0.1, 0.1]": Source("uniform", (-0.1, 0.1)),
-    "range: [0.1, 10]": Source("uniform", (0.1, 10)),
-    "init: normal, std: 100": Source("normal", (0, 100)),
+    "init: normal": Fill("normal", (0, 1)),
+    "init: normal, std: 10": Fill("normal", (0, 10)),
+    "range: [-0.1, 0.1]": Fill("uniform", (-0.1, 0.1)),
+    "range: [0.1, 10]": Fill("uniform", (0.1, 10)),
+    "init: normal, std: 100": Fill("normal", (0, 100)),
 }
 
 
@@ -57,7 +57,7 @@ def _fits_new_data(
     output: Tensor,
     rule: Rule,
     reruns: Reruns,
-    sources: dict[str, Source] | None = None,
+    sources: dict[str, Fill] | None = None,
 ) -> bool:
     others = (reruns.on_new_data(1 + number, sources) for number in range(_NEW_DATA))
     return all(each and constant_passes(constant, each[key], output.dtype, rule) for each in others)
@@ -77,9 +77,7 @@ def _better_fill(key: TensorId, output: Tensor, rule: Rule, reruns: Reruns) -> s
     return f"No other range of {names} that was tried helps: change the shape, or tighten the rule"
 
 
-def _tells_more(
-    sources: dict[str, Source], key: TensorId, output: Tensor, rule: Rule, reruns: Reruns
-) -> bool:
+def _tells_more(sources: dict[str, Fill], key: TensorId, output: Tensor, rule: Rule, reruns: Reruns) -> bool:
     """Whether the golden of such inputs fits the output's dtype, and no constant passes it."""
     if (goldens := reruns.on_new_data(0, sources)) is None:
         return False
