@@ -77,6 +77,10 @@ void refuse_outside_kernel(const Call& call) {
     std::abort();
 }
 
+void refuse(const Call& call, const char* what) {
+    this_core(call).stop(Kind::unsupported, call, {" is used with ", what, ", which the model lacks. It may still run on an NPU."});
+}
+
 void reset_registers(const Call& call) {
     reset_mask(this_core(call));
     this_core(call).registers.atomic = Atomic::none;

@@ -105,6 +105,15 @@ void use_scratch(const Instruction& instruction, const Local* scratch, int argum
     }
 }
 
+void use_reserved_ub(const Instruction& instruction) {
+    const Buffers& buffers = instruction.core.buffers;
+    const uint32_t end = std::max(buffers.pools[kPipePool].next, buffers.placed_end);
+    if (end <= AscendC::TMP_UB_OFFSET) return;
+    instruction.core.fail(Kind::ub_capacity, instruction.call,
+                          {" overwrites UB at 184 KiB, but the kernel's buffers take ", end, " bytes. Keep them within ",
+                           AscendC::TMP_UB_OFFSET, "."});
+}
+
 void* scalar_address(const Call& call, const Local& local, uint64_t offset, uint32_t bytes, Use use) {
     const Instruction instruction(call, Pipe::s);
     const Tensor tensor{local, Argument::kObject};

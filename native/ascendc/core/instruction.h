@@ -72,4 +72,7 @@ private:
 // A library call without a sharedTmpBuffer works in the UB that is left; one with it writes there.
 void use_scratch(const Instruction& instruction, const Local* scratch, int argument);
 
+// Select and AddDeqRelu keep a few values at a fixed address.
+void use_reserved_ub(const Instruction& instruction);
+
 }  // namespace ascendc

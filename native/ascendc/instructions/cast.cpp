@@ -14,6 +14,11 @@ void expect_cast_mode(Core& core, const Call& call, Type to, Type from, AscendC:
                kModeNames[__builtin_ctz(modes)], "."});
 }
 
+double dequantisation_scale(const Instruction& instruction) {
+    if (const auto& scale = instruction.core.registers.dequantisation_scale) return *scale;
+    instruction.core.stop(Kind::argument, instruction.call, {" from int32_t to half multiplies by a scale. Call SetDeqScale first."});
+}
+
 }  // namespace
 
 void convert(const Call& call, const UnaryOperands& operands, AscendC::RoundMode mode, const Extent& extent) {
@@ -23,20 +28,32 @@ void convert(const Call& call, const UnaryOperands& operands, AscendC::RoundMode
     const Type to = operands.dst.type, from = operands.src.type;
     expect_cast_mode(instruction.core, call, to, from, mode);
     const bool is_scaled = from == Type::int32 && to == Type::float16;
-    if (is_scaled && !registers.dequantisation_scale) {
-        instruction.core.stop(Kind::argument, call, {" from int32_t to half multiplies by a scale. Call SetDeqScale first."});
-    }
+    const double scale = is_scaled ? dequantisation_scale(instruction) : 1;
     const bool is_nearest = mode <= RoundMode::CAST_RINT || mode == RoundMode::CAST_ROUND;
     const ElementLoop loop = is_nearest ? loops.cast(to, from, mode == RoundMode::CAST_ROUND) : nullptr;
     const auto work = [&](uint8_t* dst, const uint8_t* src, const uint8_t*, uint32_t count, uint32_t) {
         if (loop) loop(dst, src, nullptr, 0, count);
         for (uint32_t index = 0; !loop && index < count; ++index) {
-            is_scaled ? store_number(to, dst, index, load_number(from, src, index) * *registers.dequantisation_scale)
+            is_scaled ? store_number(to, dst, index, load_number(from, src, index) * scale)
                       : convert_number(to, dst, from, src, index, mode);
         }
         if (registers.saturates) saturate(to, dst, count);
     };
     LaneMap{{operands.dst, 0}, {Vector(operands.src, 1)}}.run(instruction, extent, std::ref(work));
+}
+
+void add_and_dequantise(const Call& call, const BinaryOperands& operands, const Extent& extent) {
+    const Instruction instruction(call, Pipe::v);
+    const double scale = dequantisation_scale(instruction);
+    use_reserved_ub(instruction);
+    const auto work = [&](uint8_t* dst, const uint8_t* src0, const uint8_t* src1, uint32_t count, uint32_t) {
+        for (uint32_t index = 0; index < count; ++index) {
+            const int32_t sum = load_as<uint32_t>(src0, index) + load_as<uint32_t>(src1, index);
+            store_as<half>(dst, index, std::max(0.0, sum * scale));
+        }
+        if (instruction.core.registers.saturates) saturate(Type::float16, dst, count);
+    };
+    LaneMap{{operands.dst, 0}, {Vector(operands.src0, 1), Vector(operands.src1, 2)}}.run(instruction, extent, std::ref(work));
 }
 
 Scalar convert(const Call&, Type to, Type from, Scalar value, AscendC::RoundMode mode) {

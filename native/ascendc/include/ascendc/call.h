@@ -41,6 +41,9 @@ struct Call {
     uint32_t line;
 };
 
+// Stops the block at a gap of the model that only shows at run time.
+[[noreturn]] ASCENDC_EXPORT void refuse(const Call& call, const char* what);
+
 template <class T, class... Choices>
 constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
 

@@ -52,6 +52,7 @@ constexpr unsigned cast_modes(Type to, Type from) {
 
 ASCENDC_EXPORT void convert(const Call& call, const UnaryOperands& operands, AscendC::RoundMode mode, const Extent& extent);
 ASCENDC_EXPORT Scalar convert(const Call& call, Type to, Type from, Scalar value, AscendC::RoundMode mode);
+ASCENDC_EXPORT void add_and_dequantise(const Call& call, const BinaryOperands& operands, const Extent& extent);
 ASCENDC_EXPORT void set_dequantisation_scale(const Call& call, half scale);
 
 }  // namespace ascendc
@@ -76,6 +77,18 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
 
 inline void SetDeqScale(half scale, ascendc::Call call = ascendc::Call("SetDeqScale")) {
     ascendc::set_dequantisation_scale(call, scale);
+}
+
+template <bool kSetsMask = true>
+void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
+                ascendc::Mask mask, int64_t repeats, const BinaryRepeatParams& params,
+                ascendc::Call call = ascendc::Call("AddDeqRelu")) {
+    ascendc::add_and_dequantise(call, ascendc::operands(dst, src0, src1, params), ascendc::repeated(mask, repeats, kSetsMask));
+}
+
+inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
+                       int32_t count, ascendc::Call call = ascendc::Call("AddDeqRelu")) {
+    ascendc::add_and_dequantise(call, ascendc::operands(dst, src0, src1), ascendc::counted(count));
 }
 
 template <class From, class To, RoundMode kMode>

@@ -40,6 +40,15 @@ ASCENDC_EXPORT int32_t& user_tag(const Call& call, const Local& tensor);
 template <class T>
 struct TensorExpression;
 
+// An operator takes no default argument, but the conversion of its operand does.
+template <class T>
+struct Located {
+    Located(const TensorExpression<T>& expression, Call call = Call("operator=")) : expression(expression), call(call) {}
+
+    const TensorExpression<T>& expression;
+    Call call;
+};
+
 }  // namespace ascendc
 
 namespace AscendC {
@@ -107,7 +116,9 @@ public:
     void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
         local = source[offset].local;
     }
-    void operator=(const ascendc::TensorExpression<T>& expression) { expression.store(*this); }
+    void operator=(const ascendc::Located<T>& assigned) {
+        assigned.expression.store(assigned.call, *this, assigned.expression.left, assigned.expression.right);
+    }
 
     uint64_t GetPhyAddr(uint32_t offset = 0, Call call = Call("GetPhyAddr")) const {
         return ascendc::expose_address(call, local) + bytes_of(offset);
