@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from runner.cli.scaffold.family import Family
+from runner.cli.scaffold.function import ChosenFunction
 from runner.config.tree import PLACEHOLDER
 from runner.dtypes import parse_dtype
 from runner.impls.binding import plain_name
@@ -21,7 +21,7 @@ _OUTPUT = re.compile(r"(?:^|_)(?:out|output|dst|result)s?\d*(?:_|$)")
 _DECORATION = re.compile(r"(?<=.)(?:_optional|_gm|_device|_dev)+$")
 # The runner's own names, its functions, and words that YAML reads as values.
 _TAKEN = (
-    *("dtype", "stream", "backend", "device", "suffix", "np", "inf", "nan", "i"),
+    *("dtype", "stream", "backend", "device", "suffix", "ctype", "np", "inf", "nan", "i"),
     *("null", "true", "false", "yes", "no", "on", "off"),
 )
 _TENSOR_HANDLES = ("aclTensor*", "aclTensorList*")
@@ -38,7 +38,7 @@ class Argument:
 class DraftTensor:
     name: str
     declared: Parameter
-    pointees: list[str | None]  # the dtype that each member of the family points to
+    pointees: list[str | None]  # the dtype that each version of the function points to
     role: str = "input"  # or output, in_place, scratch
 
 
@@ -53,16 +53,16 @@ class Draft:
         return [tensor for tensor in self.tensors if tensor.role in roles]
 
 
-class Guesser:
-    def __init__(self, family: Family) -> None:
-        self._family = family
-        self._known = family.declarations
+class RoleGuesser:
+    def __init__(self, function: ChosenFunction) -> None:
+        self._function = function
+        self._known = function.declarations
         self._draft = Draft()
-        self._names = set(_TAKEN)
+        self._names = {*_TAKEN, *function.template_values}
 
     def draft(self) -> Draft:
-        columns = list(zip(*(member.prototype.parameters for member in self._family.members), strict=True))
-        for position, versions in enumerate(columns[:-2] if self._family.two_phase else columns):
+        columns = list(zip(*(each.prototype.parameters for each in self._function.versions), strict=True))
+        for position, versions in enumerate(columns[:-2] if self._function.two_phase else columns):
             name = versions[0].name or self._unnamed(position)
             self._draft.args.append(Argument(self._value(name, versions), str(versions[0])))
         self._choose_outputs()
@@ -70,7 +70,7 @@ class Guesser:
 
     def _unnamed(self, position: int) -> str:
         """By convention a launcher begins with the block count and the stream."""
-        first, *others = (each.type for each in self._family.prototype.parameters)
+        first, *others = (each.type for each in self._function.prototype.parameters)
         if position < 2 and first == "uint32_t" and others[:1] in (["void*"], ["aclrtStream"]):
             return ("block_dim", "stream")[position]
         return f"arg{position + 1}"
@@ -102,7 +102,8 @@ class Guesser:
         workspaces = [tensor for tensor in self._draft.having("scratch") if "workspace" in tensor.name]
         if plain_name(name) in _WORKSPACE_SIZES and workspaces:
             return f"nbytes({workspaces[0].name})"
-        if plain_name(name) in _BLOCK_COUNTS and self._draft.block_count is None:
+        launches = not self._function.prototype.kernel
+        if plain_name(name) in _BLOCK_COUNTS and launches and self._draft.block_count is None:
             self._draft.block_count = self._claim(name)
             return self._draft.block_count
         return self._parameter(name, declared.type)
@@ -127,7 +128,7 @@ class Guesser:
             elif each.type.endswith("*") and self._known.record(each.type.rstrip("*")):
                 value = PLACEHOLDER  # it may point to its own kind
             else:
-                value = self._value(each.name, (declared,) * len(self._family.members))
+                value = self._value(each.name, (declared,) * len(self._function.versions))
             fields[each.name] = Argument(value, f"{declared}{sizes}")
         return fields
 
@@ -140,7 +141,7 @@ class Guesser:
         tensor = DraftTensor(self._claim(name), versions[0], [self._pointee(each) for each in versions])
         if _SCRATCH.search(tensor.name):
             tensor.role = "scratch"
-        elif name.endswith("Ref") and self._family.two_phase:
+        elif name.endswith("Ref") and self._function.two_phase:
             tensor.role = "in_place"
         self._draft.tensors.append(tensor)
         return tensor.name
@@ -164,7 +165,7 @@ class Guesser:
         writable = [tensor for tensor in tensors if not tensor.declared.read_only]
         named = [tensor for tensor in tensors if _OUTPUT.search(tensor.name)]
         by_const = writable if len(writable) < len(tensors) else []
-        if self._family.two_phase:
+        if self._function.two_phase:
             outputs = named + by_const
         else:
             outputs = by_const or [tensor for tensor in named if tensor in writable]

@@ -9,23 +9,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runner.cli.scaffold.draft import Argument, Draft, DraftTensor
-from runner.cli.scaffold.family import SLOT, Family
+from runner.cli.scaffold.function import SLOT, ChosenFunction
 from runner.config.tree import PLACEHOLDER
 from runner.dtypes import DTYPES
+from runner.tensors.limits import telling_range
 
 _COMMENT_COLUMN = 30
 _BLOCKS = 8  # every Ascend chip has at least this many AI cores
 _ACLNN_DTYPES = ["fp32", "fp16"]  # not every chip has bf16
+# Integers that index or count: a wide range would send the kernel out of bounds.
+_POSITIONS = re.compile(
+    r"(?:^|_)(?:ids?|idx|index|indices|offsets?|len(?:gth)?s?|pos(?:itions)?|labels?|table)(?:_|$)"
+)
 _YAML_WORDS = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Scaffold:
+class DraftFiles:
     name: str
-    family: Family
+    function: ChosenFunction
     draft: Draft
-    header: str | None
-    library: str | None
+    paths: dict[str, list[str]]  # by the impl's keys: source, library, header and include
+    defines: dict[str, str]  # as expressions
 
     def files(self) -> dict[str, str]:
         """By their paths below the config folder."""
@@ -55,9 +60,9 @@ class Scaffold:
         yield from self._impl_lines(dtypes)
 
     def _dtypes(self) -> list[str]:
-        if self.family.two_phase:
+        if self.function.two_phase:
             return _ACLNN_DTYPES
-        named = [member.dtype for member in self.family.members if member.dtype]
+        named = [each.dtype for each in self.function.versions if each.dtype]
         tensors = [*self.draft.having("output", "in_place"), *self.draft.having("input")]
         pointed = [tensor.pointees[0] for tensor in tensors if tensor.pointees[0]]
         return named or sorted(pointed, key=lambda name: DTYPES[name].kind != "float")[:1]
@@ -83,28 +88,40 @@ class Scaffold:
             yield f"{indent}  dtype: {own[dtypes[0]]}"
         elif own:
             yield f"{indent}  dtype: {{{', '.join(f'{case}: {name}' for case, name in own.items())}}}"
+        if tensor.role != "output":
+            yield from _range_lines(tensor, depth + 1, {case: own.get(case, case) for case in dtypes})
 
     def _impl_lines(self, dtypes: list[str]) -> Iterator[str]:
-        family, call = self.family, self.family.call
+        function, call = self.function, self.function.call
         yield "impls:"
-        yield "  aclnn:" if family.two_phase else "  custom:"
+        yield "  aclnn:" if function.two_phase else "  custom:"
         if self.draft.block_count:
             yield _commented(f"    params: {{{self.draft.block_count}: {_BLOCKS}}}", "this impl's own")
-        if SLOT in call and any(member.spelling != member.dtype for member in family.members):
-            spellings = {member.dtype: member.spelling for member in family.members}
+        if function.template_values:
+            yield _commented("    params:", "the template's values")
+        yield from (_line(3, name, kind) for name, kind in function.template_values.items())
+        if SLOT in call and any(each.spelling != each.dtype for each in function.versions):
+            spellings = {each.dtype: each.spelling for each in function.versions}
             yield f'    let: {{suffix: "{spellings}[dtype]"}}'
             call = call.replace(SLOT, "{suffix}")
-        for key, path in (("library", self.library), ("header", self.header)):
-            if path is not None:
-                yield f"    {key}: {_quoted(path)}"
+        for key, paths in self.paths.items():
+            if listed := ", ".join(map(_quoted, paths)):
+                yield f"    {key}: {listed}" if len(paths) == 1 else f"    {key}: [{listed}]"
+        if self.defines:
+            yield "    defines:"
+        yield from (f"      {_key(name)}: {_quoted(value)}" for name, value in self.defines.items())
         if self.draft.having("scratch"):
             yield "    tensors:"
         for tensor in self.draft.having("scratch"):
             yield from self._tensor_lines(tensor, 3, dtypes)
         yield from textwrap.wrap(
-            str(family.prototype), 100, initial_indent="    # ", subsequent_indent="    #     "
+            str(function.prototype), 100, initial_indent="    # ", subsequent_indent="    #     "
         )
-        yield f"    call: {call}"
+        if function.prototype.kernel:
+            yield f"    kernel: {call}"
+            yield _line(2, "blocks", "how many it is written for, such as 8 or device.vector_cores")
+        else:
+            yield f"    call: {call}"
         yield "    args:"
         for argument in self.draft.args:
             yield from _argument_lines("      -", argument, 4)
@@ -138,6 +155,22 @@ class Scaffold:
         )
 
 
+def _range_lines(tensor: DraftTensor, depth: int, dtypes: dict[str, str]) -> Iterator[str]:
+    """`dtypes` has the tensor's, by the case's. Integers would otherwise hold only -1, 0 and 1."""
+    ranges = {
+        case: str(list(telling_range(DTYPES[name])))
+        for case, name in dtypes.items()
+        if DTYPES[name].kind in ("int", "uint")
+    }
+    if ranges and _POSITIONS.search(tensor.name):
+        yield _line(depth, "range", 'the values that are valid, such as [0, "rows - 1"]')
+    elif ranges:
+        by_case = ", ".join(f"{case}: {ranges.get(case, '[-1, 1]')}" for case in dtypes)
+        same = len(ranges) == len(dtypes) and len(set(ranges.values())) == 1
+        text = next(iter(ranges.values())) if same else f"{{{by_case}}}"
+        yield _commented(f"{'  ' * depth}range: {text}", "wide, to show an overflow or a narrowing")
+
+
 def _commented(text: str, comment: str) -> str:
     return f"{text:<{_COMMENT_COLUMN - 2}}  # {comment}"
 
@@ -147,10 +180,12 @@ def _line(depth: int, key: str, hint: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    plain = re.fullmatch(r"[\w./][\w./-]*\.[a-z]\w*", text, re.ASCII) and not text.startswith(
-        (".inf", ".nan")
-    )
+    plain = re.fullmatch(r"(?!\.inf|\.nan)[\w./][\w./-]*\.[a-z]\w*|dtype", text, re.ASCII)
     return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _key(name: str) -> str:
+    return f'"{name}"' if _YAML_WORDS.fullmatch(name) else name
 
 
 def _argument_lines(lead: str, argument: Argument, depth: int) -> Iterator[str]:
@@ -159,5 +194,4 @@ def _argument_lines(lead: str, argument: Argument, depth: int) -> Iterator[str]:
         return
     yield _commented(lead, argument.declared)
     for name, member in argument.value.items():
-        key = f'"{name}"' if _YAML_WORDS.fullmatch(name) else name
-        yield from _argument_lines(f"{'  ' * depth}{key}:", member, depth + 1)
+        yield from _argument_lines(f"{'  ' * depth}{_key(name)}:", member, depth + 1)

@@ -84,14 +84,18 @@ class Declarations:
             return []
         return self._settled(name, lambda flags: self._reader(flags, "").functions(name)) or []
 
-    def template(self, name: str) -> tuple[str, list[str]] | None:
-        """A function template's namespaces, and its parameters such as 'typename T'."""
-        return self._reader((), "").template(name)
+    def is_kernel(self, name: str) -> bool:
+        return any(self._reader(flags, "").is_kernel(name) for flags in self._builds)
+
+    def template_parameters(self, name: str) -> list[str]:
+        """Such as 'typename T'. Empty for a function that is no template."""
+        return (self._reader((), "").template(name) or ("", []))[1]
 
     def function(self, name: str) -> Prototype:
         """By its name, which may have namespaces and template arguments: ops::scale<float, 2048>."""
         bare, angle, arguments = name.partition("<")
-        if not (found := [] if angle else self.overloads(name)) and (template := self.template(bare.strip())):
+        found = [] if angle else self.overloads(name)
+        if not found and (template := self._reader((), "").template(bare.strip())):
             if not angle:
                 raise ValueError(f"{name} is a template of <{', '.join(template[1])}>. Give its arguments.")
             probe = f"auto address = &::{template[0]}{bare.rpartition('::')[2]}<{arguments};"

@@ -60,6 +60,9 @@ class Reader:
         found = [each for each in found if scope_of(each).endswith(f"{scope}::")] or found
         return list(dict.fromkeys(map(self._prototype, reversed(found))))  # a definition has the names
 
+    def is_kernel(self, name: str) -> bool:
+        return any("kernel" in _marks(each) for each in self._find(name, _FUNCTIONS))
+
     def template(self, name: str) -> tuple[str, list[str]] | None:
         """A function template's namespaces, and its parameters such as 'typename T'."""
         kinds = (CursorKind.TEMPLATE_TYPE_PARAMETER, CursorKind.TEMPLATE_NON_TYPE_PARAMETER)
@@ -149,8 +152,7 @@ class Reader:
         parameters = [self._parameter(each) for each in arguments]
         if function.type.get_canonical().is_function_variadic():
             parameters.append(Parameter("..."))
-        children = list(function.get_children())
-        marks = {each.spelling for each in children if each.kind == CursorKind.ANNOTATE_ATTR}
+        marks = _marks(function)
         local = function.storage_class == StorageClass.STATIC or function.is_function_inlined()
         returns = self._spell(function.result_type)[0]
         scope = scope_of(function).replace(f"{OWN_NAMESPACE}::", "")
@@ -319,6 +321,11 @@ class Reader:
 
 def _span(cursor: Cursor) -> range:
     return range(cursor.extent.start.offset, cursor.extent.end.offset + 1)
+
+
+def _marks(function: Cursor) -> set[str]:
+    """What the prelude makes of __global__ and __device__."""
+    return {each.spelling for each in function.get_children() if each.kind == CursorKind.ANNOTATE_ATTR}
 
 
 def _is_read_only(of: Type) -> bool:
