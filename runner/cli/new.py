@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import shlex
@@ -134,9 +135,10 @@ def _read(files: list[Path], options: argparse.Namespace) -> tuple[Declarations,
     dtypes = [
         name for name in re.findall(r"(?<![:.])\bDTYPE_[A-Z\d_]+\b(?!\s*=)", code) if name not in defined
     ]
-    sources = read_sources(files, "", include, given | dict.fromkeys(dtypes, "float"), all_defines=True)
+    sources = read_sources(files, "", include, given | dict.fromkeys(dtypes, "uint8_t"), all_defines=True)
     expressions = {
-        name: value if re.fullmatch(r"-?[1-9]\d*|0", value) else repr(value) for name, value in given.items()
+        name: value if re.fullmatch(r"-?[1-9]\d*|0", value) else json.dumps(repr(value))
+        for name, value in given.items()
     }
     return Declarations(sources), expressions | dict.fromkeys(dtypes, "dtype")
 

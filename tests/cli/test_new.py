@@ -36,7 +36,10 @@ def test_roles_and_dtypes_come_from_the_types(draft):
         "        void* workspace, size_t workspaceSize, double lambda, aclDataType type);"
     )
     assert (op["dtypes"], op["params"], op["golden"]) == (["fp32"], {"lambda_": LEFT}, LEFT)
-    assert op["inputs"] == {"in_": {"shape": LEFT}, "row_ids": {"shape": LEFT, "dtype": "int32"}}
+    assert op["inputs"] == {
+        "in_": {"shape": LEFT},
+        "row_ids": {"shape": LEFT, "dtype": "int32", "range": LEFT},
+    }
     assert op["outputs"] == {"y": {"shape": LEFT}}
     assert (impl["call"], list(impl["params"]), list(impl["tensors"])) == (
         "go",
@@ -99,6 +102,77 @@ def test_an_aclnn_op_with_optional_and_in_place_tensors(draft):
     assert op["outputs"] == {"x_ref_out": {"of": "x_ref"}, "y_out": {"shape": LEFT}}
 
 
+def test_integer_inputs_get_ranges_that_show_a_narrowing(draft):
+    op, _ = draft(
+        "void f_fp32(const float* x, const int8_t* q, float* y);\n"
+        "void f_int32(const int* x, const int8_t* q, int* y);"
+    )
+    assert op["inputs"]["x"]["range"] == {"fp32": [-1, 1], "int32": [-(10**8), 10**8]}
+    assert op["inputs"]["q"]["range"] == [-128, 127]
+    assert "range" not in op["outputs"]["y"]
+
+
+KERNEL = """
+#include "kernel_operator.h"
+#include <tiles.h>
+bool Verify(const float* y) { return true; }
+template <typename T, int32_t tile>
+__global__ __vector__ void scale(__gm__ T* x, __gm__ DTYPE_Y* y, __gm__ int16_t* out, Count blockNum) {}
+int main() {}
+"""
+
+
+@pytest.fixture
+def from_source(project, cli):
+    def run(text):
+        project.write("k.asc", text)
+        project.write("inc/tiles.h", "typedef COUNT Count;")
+        ended = cli("new", "mine", "--source", "k.asc", "-I", "inc", "-DCOUNT=long", "-D", "DEPTH=2")
+        assert ended.code == 0, ended.err
+        op = yaml.safe_load(Path("conf/op/mine.yaml").read_text())
+        return op, op["impls"]["custom"]
+
+    return run
+
+
+def test_a_bare_kernel_is_drafted_from_its_source(from_source):
+    op, impl = from_source(KERNEL)
+    assert (op["dtypes"], op["inputs"]["x"], op["params"]) == (
+        ["fp32", "fp16"],
+        {"shape": LEFT},
+        {"block_num": LEFT},
+    )
+    assert op["inputs"]["y"] == {"shape": LEFT}
+    assert impl == {
+        "params": {"tile": LEFT},
+        "source": "k.asc",
+        "include": "inc",
+        "defines": {"COUNT": "'long'", "DEPTH": 2, "DTYPE_Y": "dtype"},
+        "kernel": "scale<{ctype}, {tile}>",
+        "blocks": LEFT,
+        "args": ["x", "y", "out", "block_num"],
+    }
+
+
+def test_a_source_with_a_launcher_is_called_through_it(from_source):
+    _, impl = from_source(KERNEL + "void scale_do(uint32_t blockDim, void* stream, float* x, float* y) {}")
+    assert (impl["call"], impl["params"], "kernel" in impl) == ("scale_do", {"block_dim": 8}, False)
+
+
+def test_a_drafted_source_is_built_and_judged(project, cli):
+    project.write(
+        "k.c", "void twice(int n, const short* x, int* y) { while (n--) y[n] = (signed char)x[n] * K; }"
+    )
+    assert cli("new", "mine", "--source", "k.c", "-DK=2").code == 0
+    op = Path("conf/op/mine.yaml")
+    text = op.read_text().replace(f"golden: {LEFT}", "golden: golden/mine.py:golden")
+    op.write_text(text.replace(f"shape: {LEFT}", "shape: [n]").replace(LEFT, "100"))
+    project.write("conf/golden/mine.py", "def golden(x): return 2 * x")
+    assert "mismatch" in cli("experiment=mine", "timing.timer=none").out
+    project.write("k.c", Path("k.c").read_text().replace("(signed char)", ""))
+    assert cli("experiment=mine", "timing.timer=none").code == 0
+
+
 def test_running_says_what_is_left_until_nothing_is(project, cli):
     header = CHECKOUT / "native/kernels/include/mhc_post.h"
     library = native_dir() / "kernels/host/libmhc_post_kernel.so"
@@ -147,6 +221,10 @@ def test_paths_stay_text(project, cli):
         (FAMILY, ["mine", "--library", "${oc.env:HOME}.so"], "a config cannot hold"),
         (FAMILY, ["mine", "--header", "", "--aclnn", "aclnnSoftmx"], "Did you mean 'aclnnSoftmax'"),
         (FAMILY, ["mine", "--header", ""], "Give --header and --library"),
+        (FAMILY, ["mine", "--source", "absent.asc"], "no file 'absent.asc'"),
+        (FAMILY, ["mine", "-I", "absent"], "no folder 'absent'"),
+        (FAMILY, ["mine", "-DN=1"], "-D needs --source"),
+        ("__global__ void f(float* y);", ["mine"], "with --source"),
         ("template <class T> void f(T* x);", ["mine"], "wrapper"),
         ("void f(int n);", ["mine"], "no tensor to write to"),
         ("void f(float* y); void f(double* y);", ["mine"], "several ways"),

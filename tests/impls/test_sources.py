@@ -2,13 +2,21 @@
 
 import pytest
 
-from runner.impls.headers.declarations import read_function
+from runner.impls.headers.declarations import Declarations
+from runner.impls.headers.includes import read_sources
 
 ASCENDC = """
 #include <vector>
 #include "kernel_operator.h"
 #include "tiling.h"
 using namespace AscendC;
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(ScaleTiling)
+TILING_DATA_FIELD_DEF(uint32_t, length);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Scale, ScaleTiling)
+}  // namespace optiling
 
 template <typename T> class Scale {
  public:
@@ -35,18 +43,26 @@ LAUNCHER(bf16, bfloat16_t)
 CUDA = """
 #include <cuda_runtime.h>
 template <class T> __global__ void __launch_bounds__(256) add(const T* __restrict__ x, T* y, size_t n) {}
+#ifdef __CUDACC__
 extern "C" cudaError_t add_do(cudaStream_t stream, const __half* x, __half* y) {
   add<<<1, 1, 0, stream>>>(x, y, 1);
 }
+#endif
 """
 
 
 @pytest.fixture
 def read(project):
     project.write("common/tiling.h", "struct Tiling { uint32_t lengths[DEPTH]; };")
-    files = [project.write("scale.asc", ASCENDC), project.write("add.cu", CUDA)]
-    defines = {"DEPTH": 3, "DTYPE_X": "float", "__CCE_AICORE__": 220}
-    return lambda name: read_function(name, files, [project.path / "common"], defines)
+    ascendc, cuda = project.write("scale.asc", ASCENDC), project.write("add.cu", CUDA)
+    defines = {"DEPTH": 3, "DTYPE_X": "float"}
+
+    def function(name):
+        file = cuda if name.startswith("add") else ascendc
+        declarations = Declarations(read_sources([file], "", [project.path / "common"], defines, True))
+        return declarations.function(name), declarations
+
+    return function
 
 
 @pytest.mark.parametrize(

@@ -67,12 +67,12 @@ def choose_op(declarations: Declarations, file: str, name: str) -> ChosenFunctio
 
 def _rank(name: str, declarations: Declarations, with_kernels: bool) -> int:
     """A function that takes a stream comes before a kernel, and that before others. 0: it cannot be run."""
+    if declarations.is_kernel(name):
+        return 2 if with_kernels else 0
     try:
         found = declarations.overloads(name)
     except ValueError:  # which is told if it is chosen
         return 1
-    if with_kernels and declarations.is_kernel(name):
-        return 2
     if name == "main" or not any(each.exported for each in found):
         return 0
     return 3 if any(each.type in STREAM_TYPES or each.name == "stream" for each in found[0].parameters) else 1

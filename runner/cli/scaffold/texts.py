@@ -30,7 +30,7 @@ class DraftFiles:
     function: ChosenFunction
     draft: Draft
     paths: dict[str, list[str]]  # by the impl's keys: source, library, header and include
-    defines: dict[str, str]  # as expressions
+    defines: dict[str, str]  # expressions, as YAML
 
     def files(self) -> dict[str, str]:
         """By their paths below the config folder."""
@@ -109,7 +109,7 @@ class DraftFiles:
                 yield f"    {key}: {listed}" if len(paths) == 1 else f"    {key}: [{listed}]"
         if self.defines:
             yield "    defines:"
-        yield from (f"      {_key(name)}: {_quoted(value)}" for name, value in self.defines.items())
+        yield from (f"      {_key(name)}: {value}" for name, value in self.defines.items())
         if self.draft.having("scratch"):
             yield "    tensors:"
         for tensor in self.draft.having("scratch"):
@@ -180,7 +180,7 @@ def _line(depth: int, key: str, hint: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    plain = re.fullmatch(r"(?!\.inf|\.nan)[\w./][\w./-]*\.[a-z]\w*|dtype", text, re.ASCII)
+    plain = re.fullmatch(r"(?!\.inf|\.nan)[\w./][\w./-]*\.[a-z]\w*", text, re.ASCII)
     return text if plain else json.dumps(text, ensure_ascii=False)
 
 

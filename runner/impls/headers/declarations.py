@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from cffi import FFI, CDefError, FFIError
 from runner.backends.acl import api as acl_api
 from runner.errors import nearest
 from runner.impls.headers.constants import Constants
-from runner.impls.headers.includes import COMMENT, INCLUDE, Sources, read_sources
+from runner.impls.headers.includes import COMMENT, INCLUDE, Sources
 from runner.impls.headers.prototype import ALIASES, HALVES, Prototype, Record, plain_prototype
 
 if TYPE_CHECKING:
@@ -238,19 +238,6 @@ class Declarations:
 
 
 declarations_of = cache(Declarations)
-
-
-def read_function(
-    name: str, files: Iterable[Path], include: Iterable[Path], defines: Mapping[str, object], types: str = ""
-) -> tuple[Prototype, Declarations]:
-    """A launcher or a kernel, from the first source file that declares it when built with these defines."""
-    include, bare, names = list(include), name.partition("<")[0].strip().rpartition("::")[2], []
-    for file in files:
-        declarations = declarations_of(read_sources([file], types, include, defines, all_defines=True))
-        if bare in declarations.function_names:
-            return declarations.function(name), declarations
-        names += declarations.function_names
-    raise ValueError(f"'{bare}' is not declared in the source. {nearest(bare, names)}")
 
 
 def _unclear(name: str, reason: str) -> ValueError:

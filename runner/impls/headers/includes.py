@@ -60,10 +60,20 @@ def read_sources(
     for path in files:
         read(path)
     follow(types, Path("/"), Path("/"))
-    given = [f"-D{name}={value}" for name, value in (defines or {}).items()]
+    code = COMMENT.sub(" ", "\n".join(texts.values()))
+    macros = {**(_compiler_macros(files, code) if all_defines else {}), **(defines or {})}
+    given = [f"-D{name}={value}" for name, value in macros.items()]
     settled = {*(defines or {}), *(name for _, name in DEFINE.findall(types))}
-    guesses = () if all_defines else _guess_flags(COMMENT.sub(" ", "\n".join(texts.values())), settled)
+    guesses = () if all_defines else _guess_flags(code, settled)
     return Sources(files, tuple(texts.items()), types, (*(f"-I{each}" for each in folders), *given), guesses)
+
+
+def _compiler_macros(files: tuple[Path, ...], code: str) -> dict[str, int]:
+    """Those that kernels test, as nvcc has them, or bisheng and the model for the 910B."""
+    if any(each.suffix == ".cu" for each in files):
+        return {"__CUDACC__": 1}
+    is_ascendc = re.search(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b", code)
+    return {"__CCE_AICORE__": 220, "__NPU_ARCH__": 2201} if is_ascendc else {}
 
 
 def _guess_flags(code: str, settled: set[str]) -> tuple[tuple[str, ...], ...]:

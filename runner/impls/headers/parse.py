@@ -30,6 +30,8 @@ _UNKNOWN = re.compile(
     r"(?:unknown type name|undeclared identifier|no (?:type|template|member) named) '(\w+)'"
 )
 _MACRO = re.compile(rb"\b(_*[A-Z][A-Z\d_]+|__\w+)\b(\s*\([^()]*\))?(?=\s*[\w;{])")
+# Such as REGISTER(A, B) with no semicolon: clang takes it for a function, and skips what follows.
+_MACRO_LINE = re.compile(rb"\n[ \t]*([A-Z][A-Z\d_]+)\s*\([^;{}]*\)(?:\s|//.*)*\Z")
 _BEFORE_DECLARATION = r"(\s*\([^()]*\))?\s+(?!const\b|_*restrict)(?:extern\b|[\w:]+[\s*&]+\w)"
 _C_NAME = re.compile(rb"(new|delete|this|class|template|operator|private|public)\s*[,)]")
 
@@ -88,6 +90,8 @@ class ParsedUnit:
                 yield from self._declare(unknown[1])
             elif keyword := _C_NAME.match(text, at):
                 yield f"#define {keyword[1].decode()} {keyword[1].decode()}_"
+            elif line := _MACRO_LINE.search(text, max(at - 500, 0), at):
+                yield from self._erase(line[1].decode(), takes_arguments=True)
             else:
                 for macro in _MACRO.finditer(text, text.rfind(b"\n", 0, at) + 1, at + 200):
                     if macro.start() <= at <= macro.end():

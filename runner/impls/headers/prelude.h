@@ -55,6 +55,10 @@ typedef void* aclrtStream;
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __gm__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
 #define __kfc_workspace__
 #define __grid_constant__
 
