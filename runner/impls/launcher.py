@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from runner.backends.acl.api import ffi
 from runner.backends.interface import Call
@@ -16,9 +16,7 @@ from runner.errors import DeviceError
 from runner.impls.binding import bind
 from runner.impls.descriptors import Descriptor, View, confirm_nz_layout, create_all
 from runner.impls.interface import Placement
-
-if TYPE_CHECKING:
-    from runner.impls.program import Step
+from runner.impls.step import Step
 
 _PHASE_TWO = ffi.typeof("aclnnStatus(*)(void*, uint64_t, aclOpExecutor*, aclrtStream)")
 

@@ -23,8 +23,8 @@ from runner.cases.tensors import Tensor, TensorOrList, members, resolve_tensor, 
 from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
 from runner.errors import CaseError
+from runner.impls.call_impl import CallImpl
 from runner.impls.interface import Impl
-from runner.impls.program import Program
 from runner.impls.values import Address, Handle
 from runner.worker.functions import Function, Functions
 from runner.worker.inputs import INIT_NAMES, earlier_inputs
@@ -113,7 +113,7 @@ class CaseResolver:
             self._templated[job, name] = names_in(job.settings.op.impls[name])
         key = (job, name, case.build, *(str(names.get(each)) for each in self._templated[job, name]))
         if key not in self._impls:
-            self._impls[key] = Program(job, name, names, self._install, case.build)
+            self._impls[key] = CallImpl(job, name, names, self._install, case.build)
         return self._impls[key]
 
     def _set_up(self, setup: Function, impl: Impl, scope: Scope) -> Scope:

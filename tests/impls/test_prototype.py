@@ -224,7 +224,7 @@ def test_a_plain_prototype_reads_as_libclang_reads_it(text):
 
 def test_a_plain_prototype_does_not_load_libclang():
     program = (
-        "import sys, runner.worker.serve; from runner.impls.program import *;"
+        "import sys, runner.worker.serve; from runner.impls.call_impl import *;"
         "d = declarations_of(read_sources());"
         "d.pasted('void f(float* x)'); d.constants.get('N'); d.function_names;"
         "sys.exit('clang' in sys.modules)"

@@ -16,10 +16,10 @@ from runner.backends.acl import api as acl_api
 from runner.errors import nearest
 from runner.impls.headers.constants import Constants
 from runner.impls.headers.includes import COMMENT, INCLUDE, Sources
-from runner.impls.headers.prototype import ALIASES, HALVES, Prototype, Record, plain_prototype
+from runner.impls.headers.prototype import ALIASES, HALVES, Prototype, TypeDefinition, plain_prototype
 
 if TYPE_CHECKING:
-    from runner.impls.headers.reader import Reader, Records
+    from runner.impls.headers.reader import Reader, TypeDefinitions
 
 _T = TypeVar("_T")
 _NOT_PASSED = re.compile(r"long double|wchar_t|char16_t|char32_t|.*(?:omplex|__int128|__attribute__).*")
@@ -39,7 +39,9 @@ class Declarations:
         self.sources = sources
         self.ffi = FFI()
         self.ffi.include(acl_api.ffi)
-        self._records: dict[tuple[str, ...], Records] = defaultdict(dict)  # by the guess at the build's flags
+        self._records: dict[tuple[str, ...], TypeDefinitions] = defaultdict(
+            dict
+        )  # by the guess at the build's flags
         self._reader = cache(self._read)
         self._builds = ((), *sources.guesses) if sources.files or sources.types else ()
         self.constants = Constants(self._constant_names, self._constant)
@@ -142,7 +144,7 @@ class Declarations:
             return name
         return self._settled(name, lambda flags: self._reader(flags, "").type_named(name)) or name
 
-    def record(self, name: str) -> Record | None:
+    def record(self, name: str) -> TypeDefinition | None:
         """The sources' own struct, union or enum of that name, if its layout can be told."""
         with suppress(ValueError):
             return self._record(name)
@@ -151,8 +153,8 @@ class Declarations:
     def has_record(self, name: str) -> bool:
         return any(name in each for each in self._records.values())
 
-    def _record(self, name: str) -> Record | None:
-        def answer(flags: tuple[str, ...]) -> Record | None:
+    def _record(self, name: str) -> TypeDefinition | None:
+        def answer(flags: tuple[str, ...]) -> TypeDefinition | None:
             if isinstance(found := self._records[flags].get(name), str):
                 raise _unclear(name, found)
             return found
@@ -202,7 +204,7 @@ class Declarations:
             f"under `types`.{self._describe_missing()}"
         )
 
-    def _define_struct(self, name: str, record: Record) -> Any:
+    def _define_struct(self, name: str, record: TypeDefinition) -> Any:
         """cffi lays it out, and must agree with clang."""
         if name in self._defining:
             raise ValueError("it contains itself")

@@ -36,7 +36,7 @@ _BEFORE_DECLARATION = r"(\s*\([^()]*\))?\s+(?!const\b|_*restrict)(?:extern\b|[\w
 _C_NAME = re.compile(rb"(new|delete|this|class|template|operator|private|public)\s*[,)]")
 
 
-class Problem(NamedTuple):
+class ParseError(NamedTuple):
     file: str
     offset: int
     line: int
@@ -63,8 +63,8 @@ class ParsedUnit:
             self._unit = Index.create().parse("/main", arguments, list(self._texts.items()), options)
         except TranslationUnitLoadError:
             raise ValueError("libclang cannot read it. Check `defines` and `include`.") from None
-        self.problems = [
-            Problem(file_of(each), each.location.offset, each.location.line, each.spelling)
+        self.errors = [
+            ParseError(file_of(each), each.location.offset, each.location.line, each.spelling)
             for each in self._unit.diagnostics
             if each.severity >= Diagnostic.Error
         ]
@@ -82,7 +82,7 @@ class ParsedUnit:
 
     def _stand_ins(self) -> Iterator[str]:
         """An unknown type becomes an incomplete one, where clang would make it an int."""
-        for problem in self.problems:
+        for problem in self.errors:
             text, at = self.text(problem.file), problem.offset
             if problem.file in (EARLY_TYPES, PRELUDE):
                 continue

@@ -66,7 +66,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Record:
+class TypeDefinition:
     kind: str  # struct, union or enum
     fields: tuple[Field, ...] = ()
     size: int = 0

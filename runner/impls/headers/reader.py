@@ -27,11 +27,11 @@ from runner.impls.headers.prototype import (
     Field,
     Parameter,
     Prototype,
-    Record,
+    TypeDefinition,
     unalias,
 )
 
-Records = dict[str, Record | str]  # text says why the layout cannot be told
+TypeDefinitions = dict[str, TypeDefinition | str]  # text says why the layout cannot be told
 
 _FUNCTIONS = (CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE)
 _METHODS = (CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION, *_FUNCTIONS)
@@ -45,7 +45,9 @@ _PRECEDENCE = {PROBE: 0, TYPES: 1, EARLY_TYPES: 2, PRELUDE: 4}  # a header has 3
 class Reader:
     """Adds to `records` each struct, union and enum that it meets."""
 
-    def __init__(self, sources: Sources, flags: tuple[str, ...], probe: str, records: Records) -> None:
+    def __init__(
+        self, sources: Sources, flags: tuple[str, ...], probe: str, records: TypeDefinitions
+    ) -> None:
         self._unit = ParsedUnit(sources, flags, probe)
         self._records = records
 
@@ -92,7 +94,7 @@ class Reader:
         named = (each.referenced for probed in self._probed() for each in probed.walk_preorder())
         found = next((each for each in named if each and each.kind == CursorKind.FUNCTION_DECL), None)
         if found is None:
-            problems = [each.text for each in self._unit.problems if each.file == PROBE]
+            problems = [each.text for each in self._unit.errors if each.file == PROBE]
             raise ValueError(f"its template arguments do not fit ({'; '.join(problems)}). Correct them.")
         return self._prototype(found)
 
@@ -217,12 +219,12 @@ class Reader:
             return declared
         return found[0] if declared.get_definition() is None or file_of(found[0]) == TYPES else declared
 
-    def _record(self, record: Cursor, name: str) -> Record:
+    def _record(self, record: Cursor, name: str) -> TypeDefinition:
         if record.kind == CursorKind.ENUM_DECL:
             stated = b":" in self._text(record).partition(b"{")[0]
             if problem := self._problem(record, spared=[self._body(record)] * stated):
                 raise ValueError(problem)
-            return Record("enum", base=self._spell(record.enum_type)[0])
+            return TypeDefinition("enum", base=self._spell(record.enum_type)[0])
         members = list(record.get_children())
         spared = [
             _span(each) if each.kind in _METHODS and not each.spelling.isupper() else self._initialiser(each)
@@ -241,13 +243,13 @@ class Reader:
         if not (fields := tuple(self._fields(record, name))):
             raise ValueError("it has no fields")
         kind = "union" if record.kind == CursorKind.UNION_DECL else "struct"
-        return Record(kind, fields, record.type.get_size(), record.type.get_align())
+        return TypeDefinition(kind, fields, record.type.get_size(), record.type.get_align())
 
     def _fields(self, record: Cursor, name: str) -> Iterator[Field]:
         for base in record.get_children():
             if base.kind == CursorKind.CXX_BASE_SPECIFIER:
                 inherited = self._records.get(self._spell(base.type)[0])
-                if not isinstance(inherited, Record) or base.is_virtual_base():
+                if not isinstance(inherited, TypeDefinition) or base.is_virtual_base():
                     raise ValueError(f"its base class {base.type.spelling} is not plain data")
                 start = base.get_base_offsetof(record)
                 yield from (replace(each, offset_bits=start + each.offset_bits) for each in inherited.fields)
@@ -266,7 +268,7 @@ class Reader:
     def _problem(self, cursor: Cursor, spared: list[range]) -> str | None:
         """clang's first error in a declaration, outside the spared parts of it."""
         file, span = file_of(cursor), _span(cursor)
-        here = [each for each in self._unit.problems if each.file == file]
+        here = [each for each in self._unit.errors if each.file == file]
         excused = [each for each in here if any(each.offset in part for part in spared)]
         for each in (each for each in here if each.offset in span and each not in excused):
             return each.text if file in _PRECEDENCE else f"{each.text} ({file}:{each.line})"
