@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from runner.config.model import OpSpec
 from runner.config.origins import BadKeyError
-from runner.errors import nearest
+from runner.errors import nearest, shown
 
 TRUTH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXACT_IN_FLOAT = 2**53
@@ -45,11 +46,14 @@ def like(value: Any, default: Any) -> Any:
     if isinstance(value, list) and isinstance(default, list | None):
         kinds = {type(item) for item in default or ()}
         item_default = default[0] if default and kinds in ({int}, {float}, {bool}, {str}) else None
+        if isinstance(item_default, int | float) and len(value) == 1 and (numbers := _as_list(value[0])):
+            raise ValueError(f"{shown(value[0])} is not a number. Write {numbers}.")
         return [like(item, None if isinstance(item, list | None) else item_default) for item in value]
     if not isinstance(value, int | float | str | None):
-        raise ValueError(f"{value!r} is not one value. To try several, list them in `grid`.")
+        raise ValueError(f"{shown(value)} is not one value. To try several, list them in `grid`.")
     if isinstance(default, list) and value is not None:
-        raise ValueError(f"{value!r} is not a list. Write [{value}]; in `grid`, write a list of lists.")
+        example = _as_list(value) or (f"[{value}]" if _fits([value], default) else f"a list, as {default}")
+        raise ValueError(f"{shown(value)} is not a list. Write {example}; in `grid`, write a list of lists.")
     if isinstance(default, bool):
         return _truth(value)
     if isinstance(default, int | float):
@@ -63,10 +67,24 @@ def like(value: Any, default: Any) -> Any:
     return value
 
 
+def _as_list(value: Any) -> str | None:
+    """Sizes that were written as 2x3, (2, 3) or 2 3, in the form that files and command lines take."""
+    sizes = re.split(r"\s*[xX×*,，;\s]\s*", value.strip("() ")) if isinstance(value, str) else []
+    return (
+        f"[{','.join(sizes)}]" if sizes[1:] and all(each.lstrip("-").isdecimal() for each in sizes) else None
+    )
+
+
+def _fits(value: Any, default: Any) -> bool:
+    with suppress(ValueError):
+        return like(value, default) is not None
+    return False
+
+
 def _truth(value: Any) -> bool:
     truth = TRUTH_WORDS.get(value.lower(), value) if isinstance(value, str) else value
     if truth not in (0, 1, "0", "1"):
-        raise ValueError(f"{'null' if value is None else repr(value)} is not valid. Give true or false.")
+        raise ValueError(f"{shown(value)} is not valid. Give true or false.")
     return bool(int(truth))
 
 
@@ -79,7 +97,7 @@ def _number(value: Any, default: int | float) -> int | float:
             value = int(value) if value.strip().lstrip("+-").isdigit() else float(value)
     except ValueError:
         raise ValueError(
-            f"'{value}' is not a number. Parameters are literals; derive values in `let`."
+            f"{shown(value)} is not a number. Parameters are literals; derive values in `let`."
         ) from None
     if isinstance(default, float):
         return float(value) if abs(value) <= _EXACT_IN_FLOAT else value

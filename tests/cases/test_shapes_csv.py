@@ -31,6 +31,19 @@ def test_tables_as_people_save_them(project, content):
     assert repr(read(project, content)) == repr([{"batch": 2, "head_dim": 1280, "eps": 0.5}])
 
 
+@pytest.mark.parametrize(
+    ("content", "batches"),
+    [
+        ('batch,note\n1,"two\nlines"\n2,5" disk\n3,7', [1, 2, 3]),
+        ('note,batch\n"two\nlines",1\n"#2 long",2\n# off,3\n#remark', [1, 2]),
+        ('batch,note\n1, 024\n2,"512"', [1, 2]),
+        ("batch,head_dim,note\n1,512,a\n#2,512,b\n3,256", [1, 3]),
+    ],
+)
+def test_notes_cost_no_row(project, content, batches):
+    assert [row["batch"] for row in read(project, content)] == batches
+
+
 def test_other_types_and_empty_cells(project):
     rows = read(project, 'mode,flip,dims,batch\n007,Yes,"[1, 2]",\n,0,(),3\n')
     assert rows == [{"mode": "007", "flip": True, "dims": [1, 2]}, {"flip": False, "dims": [], "batch": 3}]
@@ -47,7 +60,23 @@ def test_other_types_and_empty_cells(project):
         ("batch,eps\nNaN,2", ":2: .*whole number"),
         ("batch;eps\n1.024;2", ":2: .*thousands or a fraction"),
         ('batch,eps\n"1,024",2', ":2: .*thousands or a fraction"),
-        ("batch,eps\n1,024,2", ":2: '2' stands under no column"),
+        ("batch,eps\n1,512,2", ":2: '2' stands under no column"),
+        ("batch,note\n8,a\n1,024", ":3: '1,024' may be one number or two"),
+        ("batch,note\n1,536", ":2: '1,536' may be one"),
+        ("batch,mode\n1,536", ":2: '1,536' may be one"),
+        ("batch,head_dim\n1,024,", ":2: '1,024' may be one"),
+        ("batch,head_dim,note\n1,536,64", ":2: '1,536' may be one"),
+        ("eps,note\n0,5", ":2: '0,5' may be one"),
+        ('batch,note\n1,"a\n2,b\n3,c', ":2: opens a quote"),
+        ('batch,note\n1,"a\n2,"b\n3,c', ":2: opens a quote"),
+        ('batch;mode\n1;a\n2;"b\n3;c"', ":3: opens a quote"),
+        ('batch,note\n1,a\n#2,"b\n3,c"', ":3: opens a quote"),
+        pytest.param('batch,note\n1,"a\n' + "2,b\n" * 40_000, ":2: opens a quote", id="long quote"),
+        ("note,batch\n#1 decode,128\nlast,2", ":2: '#1 decode' may start a row or a comment"),
+        ("name,batch\n#big,128\nlast,2", ":2: '#big' may start a row"),
+        pytest.param("batch\n" + "1\n" * 1_100_000, ": has over 1,000,000 rows", id="rows"),
+        pytest.param("batch\n1" + "\n" * 2_100_000, ": has over .* 2,000,000 lines", id="lines"),
+        pytest.param("batch\n1" + "," * 200_000, ":2: is over 100,000 characters", id="line"),
         ("batch,,eps\n1,5,2", ":2: '5' stands under no column"),
         ("batch,eps\n1", ":2: has 1 of 2 cells"),
         ("flip\n2", ":2: .*true or false"),
