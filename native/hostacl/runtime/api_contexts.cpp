@@ -7,7 +7,6 @@ using namespace hostacl;
 namespace {
 
 aclrtContext create_context(Device& device) {
-    if (!objects().is_initialized) fail(ACL_ERROR_UNINITIALIZE, "call aclInit first");
     pool();  // starts its threads now, not inside the first launch
     const auto [handle, context] = objects().contexts.add([&](Context& fresh) { fresh.device = &device; });
     try {

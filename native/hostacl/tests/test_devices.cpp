@@ -5,8 +5,13 @@
 #include "hostacl/extend.h"
 #include "hostacl/inspect.h"
 
+// Many of CANN's own samples never call aclInit.
+TEST(a_device_works_without_init) {
+    CHECK_OK(aclrtSetDevice(0));
+    CHECK_OK(aclrtResetDevice(0));
+}
+
 TEST(init_and_finalize_pair_up) {
-    CHECK_REFUSED(aclrtSetDevice(0), ACL_ERROR_UNINITIALIZE, "aclInit");
     CHECK_REFUSED(aclInit("/no/such/acl.json"), ACL_ERROR_INVALID_FILE, "/no/such/acl.json");
     CHECK_OK(aclInit(nullptr));
     CHECK_EQ(aclInit(nullptr), ACL_ERROR_REPEAT_INITIALIZE);
