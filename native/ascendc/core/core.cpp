@@ -38,6 +38,10 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     try {
         kernel(arguments);
         events.report_leftovers();
+        if (registers.atomic != Atomic::none) {
+            warn(Kind::flag, registers.atomic_call, {" is still in force when the kernel ends, and may change the copies of "
+                                                     "the next. Call SetAtomicNone."});
+        }
         for (size_t pool = 0; pool < buffers.pools.size(); ++pool) buffers.report_leaks(pool);
     } catch (const Stop&) {
     } catch (const std::exception& error) {

@@ -17,6 +17,7 @@ struct Registers {
     AscendC::MaskMode mask_mode = AscendC::MaskMode::NORMAL;
     uint64_t mask[2] = {AscendC::FULL_MASK, AscendC::FULL_MASK};
     Atomic atomic = Atomic::none;
+    Call atomic_call = kNowhere;
     Type atomic_type = Type::float32;
     std::optional<Scalar> pad_value;
     std::optional<half> dequantisation_scale;

@@ -199,7 +199,12 @@ void copy_slices(const Call& call, const Local& local, const Slices& in_local, c
 }
 
 void set_pad_value(const Call& call, Scalar value) { this_core(call).registers.pad_value = value; }
-void set_atomic(const Call& call, Atomic operation) { this_core(call).registers.atomic = operation; }
+
+void set_atomic(const Call& call, Atomic operation) {
+    this_core(call).registers.atomic = operation;
+    this_core(call).registers.atomic_call = call;
+}
+
 void set_atomic_type(const Call& call, Type type) { this_core(call).registers.atomic_type = type; }
 
 }  // namespace ascendc
