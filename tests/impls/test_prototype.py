@@ -5,6 +5,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from runner.impls.headers import includes
 from runner.impls.headers.declarations import Declarations
 from runner.impls.headers.includes import read_sources
 from runner.impls.headers.prototype import Parameter, plain_prototype
@@ -135,7 +136,7 @@ def test_the_launch_macro_names_its_stub():
         ("union U { int a; float b; }; void f(U u);", "by pointer"),
         ("struct H { _Float16 a; }; void f(H h);", "by pointer"),
         ("__global__ __aicore__ void f(GM_ADDR x);", "is a kernel"),
-        ('#include "sizes.h"\nvoid f(Size n);', "'Size' is not known.*not found: sizes.h"),
+        ('#include "sizes.h"\nvoid f(Size n);', "'Size' is not known.*not read: sizes.h"),
         ("typedef Absent Size; using Count = Size; void f(Count n);", "'Absent' is not known"),
         ("typedef decltype(absent()) Size; void f(Size n);", "not understood|cannot be told"),
         ("void f(c10::Half x);", "'c10::Half' is not known"),
@@ -191,6 +192,21 @@ def test_headers_are_read_in_order_with_their_include_folders(project):
     second = project.write("b.h", '#include "a.h"\nvoid f(U u);')
     declarations = Declarations(read_sources([first, second], include=[project.path / "inc"]))
     assert declarations.ffi.sizeof(declarations.ctype(declarations.function("f").parameters[0].type)) == 8
+
+
+def test_frameworks_and_the_farthest_includes_are_left_out(project, monkeypatch):
+    monkeypatch.setattr(includes, "MAX_FILES", 4)
+    project.write("inc/torch/extension.h", "typedef int Torch;")
+    project.write("inc/near.h", "typedef long Near;")
+    project.write("inc/first.h", "#include <far.h>")
+    project.write("inc/far.h", "typedef int Far;")
+    text = "".join(f"#include <{name}.h>\n" for name in ("torch/extension", "first", "near"))
+    header = project.write("k.h", text + "void f(Near); void g(Far); void h(Torch);")
+    declarations = Declarations(read_sources([header], include=[project.path / "inc"]))
+    assert launcher_type(declarations, declarations.function("f")).cname == "void(*)(long)"
+    for name in "gh":
+        with pytest.raises(ValueError, match=r"not read: torch/extension\.h, far\.h"):
+            launcher_type(declarations, declarations.function(name))
 
 
 def test_constants():

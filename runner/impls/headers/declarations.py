@@ -233,10 +233,10 @@ class Declarations:
 
     def _describe_missing(self) -> str:
         texts = [self.sources.types, *(text for _, text in self.sources.texts)]
-        read = {path.name for path, _ in self.sources.texts}
+        read = {path.name for path, text in self.sources.texts if text}
         names = [name for text in texts for _, name in INCLUDE.findall(text) if Path(name).name not in read]
         missing = [name for name in dict.fromkeys(names) if "." in name and not name.startswith("std")]
-        return f" These includes were not found: {', '.join(missing[:5])}." if missing else ""
+        return f" These includes were not read: {', '.join(missing[:5])}." if missing else ""
 
 
 declarations_of = cache(Declarations)

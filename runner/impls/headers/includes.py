@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULT
 COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 DEFINE = re.compile(r"^([ \t]*#[ \t]*(?:define|undef)[ \t]+)(\w+)", re.MULTILINE)
 _TOOLKIT_HEADERS = ("kernel_operator.h", "cuda_runtime.h", "cuda_fp16.h", "cuda_bf16.h")  # see prelude.h
+# Thousands of files, with nothing that C can pass.
+_FRAMEWORKS = ("torch/", "torch_npu/", "ATen/", "c10/", "pybind11/", "boost/", "Python.h")
+MAX_FILES = 300  # the nearest includes come first
 _TESTED = re.compile(r"^[ \t]*#[ \t]*(?:(?:el)?if(?:n?def)?|pragma[ \t]+pack)\b(.*)", re.MULTILINE)
 _DEFAULT = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined[\s(]+)(\w+)[\s)]*#\s*define\s+\1\b(.*)")
 _NO_FLAG = re.compile(
@@ -42,11 +46,7 @@ def read_sources(
     """An include that is not found is left out. `all_defines` says that the build has no others."""
     files, folders = tuple(each.absolute() for each in files), [each.absolute() for each in include]
     texts: dict[Path, str] = {}
-
-    def read(path: Path) -> None:
-        if (real := path.resolve()) not in texts:
-            texts[real] = "" if path.name in _TOOLKIT_HEADERS else read_text(path)
-            follow(texts[real], path.parent, real.parent.parent)
+    waiting = deque(files)
 
     def follow(text: str, beside: Path, above: Path) -> None:
         for quote, name in INCLUDE.findall(COMMENT.sub(" ", text)):
@@ -55,11 +55,15 @@ def read_sources(
             places = near if quote == '"' or name.startswith("/") else folders
             if folder := next((each for each in places if (each / name).is_file()), None):
                 folders.extend({folder} - {beside, *folders})
-                read(folder / name)
+                if Path(name).name in _TOOLKIT_HEADERS or (name.startswith(_FRAMEWORKS) and folder != beside):
+                    texts.setdefault((folder / name).resolve(), "")
+                waiting.append(folder / name)
 
-    for path in files:
-        read(path)
     follow(types, Path("/"), Path("/"))
+    while waiting:
+        if (real := (path := waiting.popleft()).resolve()) not in texts:
+            texts[real] = read_text(path) if len(texts) < MAX_FILES else ""
+            follow(texts[real], path.parent, real.parent.parent)
     code = COMMENT.sub(" ", "\n".join(texts.values()))
     macros = {**(_compiler_macros(files, code) if all_defines else {}), **(defines or {})}
     given = [f"-D{name}={value}" for name, value in macros.items()]

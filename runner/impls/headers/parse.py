@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -100,13 +100,10 @@ class ParsedUnit:
     def _declare(self, name: str) -> Iterator[str]:
         if name in VENDOR_TYPES and not self._is_global_type(name):
             yield VENDOR_TYPES[name]
-        elif macro := re.search(
-            rf"\b{name}{_BEFORE_DECLARATION}", re.sub(r"#\s*(?:if|el|und).*", "", self.code)
-        ):
+        elif macro := _as_macro(self.code, name):
             yield from self._erase(name, bool(macro[1]))
         else:
-            uses = re.findall(rf"\b((?:\w+::)*{name}\b(?:::\w+)*)(<|\((?!\*)|)", self.code)
-            for qualified, angle in sorted({use for use in uses if use[1] != "("}):  # that is a call
+            for qualified, angle in _type_names(self.code).get(name, ()):
                 *spaces, last = qualified.split("::")
                 if not self._is_global_type((*spaces, last)[0]):
                     declared = f"{'template <class...> ' * len(angle)}struct {last};"
@@ -121,6 +118,24 @@ class ParsedUnit:
     def _is_global_type(self, name: str) -> bool:
         kinds = (*RECORDS, *ALIASES, CursorKind.CLASS_TEMPLATE)
         return any(each.kind in kinds and not scope_of(each) for each in self.names.get(name, ()))
+
+
+@lru_cache(maxsize=1024)
+def _as_macro(code: str, name: str) -> re.Match[str] | None:
+    """A use of the name where only a macro can stand: before a whole declaration."""
+    uses = re.finditer(rf"{name}(?<!\w{name}){_BEFORE_DECLARATION}", code)
+    lines = ((use, code[code.rfind("\n", 0, use.start()) + 1 : use.start()]) for use in uses)
+    return next((use for use, before in lines if not re.search(r"#\s*(?:if|el|und)", before)), None)
+
+
+@lru_cache(maxsize=8)
+def _type_names(code: str) -> dict[str, list[tuple[str, str]]]:
+    """By each of their words: the names that are not called, with the < that may follow them."""
+    names: dict[str, list[tuple[str, str]]] = {}
+    for qualified, after in sorted(set(re.findall(r"(\w+(?:::\w+)*)(<|\((?!\*)|)", code))):
+        for word in qualified.split("::") if after != "(" else ():
+            names.setdefault(word, []).append((qualified, after))
+    return names
 
 
 def _texts(sources: Sources, probe: str) -> dict[str, bytes]:
