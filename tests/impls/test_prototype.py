@@ -5,6 +5,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from runner.errors import ConfigError
 from runner.impls.headers import includes
 from runner.impls.headers.declarations import Declarations
 from runner.impls.headers.includes import read_sources
@@ -207,6 +208,12 @@ def test_frameworks_and_the_farthest_includes_are_left_out(project, monkeypatch)
     for name in "gh":
         with pytest.raises(ValueError, match=r"not read: torch/extension\.h, far\.h"):
             launcher_type(declarations, declarations.function(name))
+
+
+def test_an_overwritten_libclang_is_named(monkeypatch):
+    monkeypatch.delattr("clang.cindex.Cursor.is_function_inlined")
+    with pytest.raises(ConfigError, match="force-reinstall libclang-ng"):
+        signature("void f(int);")
 
 
 def test_constants():

@@ -99,7 +99,10 @@ def _likeliest(file: str, groups: dict[str, list[str]], ranks: dict[str, int]) -
         likely.pop(pattern.replace(f"_{SLOT}", ""), None)  # the version for a default dtype
     if len(likely) > 1:
         listed = ", ".join(names[0] if len(names) == 1 else pattern for pattern, names in likely.items())
-        raise ConfigError(f"{file} declares several launchers. Choose with --function from: {listed}.")
+        hidden = " If an #if hides the kernel of a source, give -D." * (best == 1)
+        raise ConfigError(
+            f"{file} declares several launchers. Choose with --function from: {listed}.{hidden}"
+        )
     return next(iter(likely.values()))
 
 

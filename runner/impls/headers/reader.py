@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from clang.cindex import Cursor, CursorKind, StorageClass, Type, TypeKind, conf
 
+from runner.errors import ConfigError
 from runner.impls.headers.includes import Sources
 from runner.impls.headers.parse import (
     ALIASES,
@@ -48,6 +49,11 @@ class Reader:
     def __init__(
         self, sources: Sources, flags: tuple[str, ...], probe: str, records: TypeDefinitions
     ) -> None:
+        if not hasattr(Cursor, "is_function_inlined"):
+            raise ConfigError(
+                "An older clang package, such as TensorFlow's libclang, has overwritten libclang-ng, "
+                "which reads headers. Run `pip install --force-reinstall libclang-ng`."
+            )
         self._unit = ParsedUnit(sources, flags, probe)
         self._records = records
 
