@@ -5,7 +5,7 @@ option(RUNNER_TESTS "Build the native tests" OFF)
 option(RUNNER_WERROR "Treat warnings as errors" OFF)
 set(RUNNER_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address or thread")
 
-set(RUNNER_NATIVE_ABI 2) # equals NATIVE_ABI in runner/bundle.py
+set(RUNNER_NATIVE_ABI 3) # equals NATIVE_ABI in runner/bundle.py
 set(RUNNER_DESTINATION runner/_native)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -12,7 +12,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _CHECKOUT = _PACKAGE.parent
 
 # Raise this, and RUNNER_NATIVE_ABI in native/CMakeLists.txt, when Python needs newer libraries.
-NATIVE_ABI = 2
+NATIVE_ABI = 3
 
 
 def conf_dir() -> Path:

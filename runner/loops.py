@@ -32,6 +32,8 @@ int loops_line_scales(view*, view*, int64_t, double, double*);
 int loops_sample(view*, view*, view*, int, double*, sampled*);
 int loops_find_poison(view*, uint8_t, view*, uint8_t, view*, int, spread*);
 int loops_same_bytes(uintptr_t, uintptr_t, int64_t, int*);
+int loops_fence(uintptr_t, int64_t, int*);
+int loops_unfence(int, uintptr_t*);
 """
 
 # In the order of loops::Type in native/loops/types.h.

@@ -1,5 +1,5 @@
-add_library(runner_loops SHARED compare.cpp fill.cpp poison.cpp reader.cpp sample.cpp scale.cpp span.cpp spread.cpp
-            tasks.cpp)
+add_library(runner_loops SHARED compare.cpp fence.cpp fill.cpp poison.cpp reader.cpp sample.cpp scale.cpp
+            span.cpp spread.cpp tasks.cpp)
 simd_sources(runner_loops blocks.cpp)
 # Lets GCC vectorise loops that choose between floats. It changes no result.
 target_compile_options(runner_loops PRIVATE -fno-trapping-math)

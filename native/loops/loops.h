@@ -89,3 +89,8 @@ LOOPS_API int loops_find_poison(const loops_view* first, uint8_t first_poison, c
                                 uint8_t second_poison, const loops_view* ignore, int stop_early,
                                 loops_spread* found);
 LOOPS_API int loops_same_bytes(uintptr_t left, uintptr_t right, int64_t bytes, int* same);
+
+// Closes whole pages until `loops_unfence`. `number` is -1 if the system allows no more fences.
+LOOPS_API int loops_fence(uintptr_t start, int64_t bytes, int* number);
+// `touched` is the first address in them that anything read or wrote, or 0.
+LOOPS_API int loops_unfence(int number, uintptr_t* touched);

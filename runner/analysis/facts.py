@@ -25,6 +25,8 @@ ADVICE = {
     "Unless the kernel sums with atomics, look for a race.",
     "hazard": "The kernel breaks a rule that `check.allow` names, or one on which Huawei's documents are "
     "unclear. Try it on an NPU.",
+    "inputs_ignored": "With no golden for new inputs, a remembered result cannot be failed. "
+    "Give the op a golden function.",
     "overread": "The kernel reads past the end of a tensor, and does not use what it finds. "
     "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",

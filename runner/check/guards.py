@@ -6,11 +6,14 @@ import ctypes
 import random
 import threading
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from runner.backends.interface import Device
-from runner.check.poison import POISONS, same_bytes
+from runner.check.fence import PAGE_BYTES, Fence, fenced_address
+from runner.check.poison import same_bytes
 from runner.loops import Array, address
 
 # Holds a whole stray tile of a typical kernel, and keeps the alignment that the allocator gave.
@@ -20,10 +23,23 @@ _CHUNK_BYTES = 4 << 20
 
 # Each band is another stretch of this noise, so that a kernel copying one band to another shows.
 _NOISE_STARTS = 4093
-_NOISE = random.Random(0).randbytes(GUARD_BYTES + _NOISE_STARTS)
-_NANS_START = len(_NOISE)
-_BANDS = np.frombuffer(_NOISE + bytes([POISONS[0]]) * GUARD_BYTES, np.uint8)
-_BANDS_ADDRESS = address(_BANDS)
+_NOISE = np.frombuffer(random.Random(0).randbytes(GUARD_BYTES + _NOISE_STARTS), np.uint8)
+
+
+class _Band(NamedTuple):
+    content: memoryview
+    address: int
+
+
+@cache
+def _noise_band(start: int) -> _Band:
+    return _Band(_NOISE[start : start + GUARD_BYTES].data, address(_NOISE) + start)
+
+
+@cache
+def _poison_band(byte: int) -> _Band:
+    content = np.full(GUARD_BYTES, byte, np.uint8)
+    return _Band(content.data, address(content))
 
 
 class _ReadBand(threading.local):
@@ -59,18 +75,32 @@ class Overrun:
 
 class GuardedBuffer:
     def __init__(
-        self, device: Device, name: str, size: int, pinned: bool = False, element_bytes: int = 1
+        self,
+        device: Device,
+        name: str,
+        size: int,
+        pinned: bool = False,
+        element_bytes: int = 1,
+        slack_bytes: int = 0,
     ) -> None:
+        """`slack_bytes` past the end are the kernel's to read and write."""
         self.name = name
         self.size = size
         self._device = device
         self.pinned = pinned
         self._element_bytes = element_bytes
-        self.address = device.allocate(size + 2 * GUARD_BYTES, pinned) + GUARD_BYTES
-        self._starts = [_NANS_START, _NANS_START]  # of its two bands, in _BANDS
+        self._slack_bytes = slack_bytes
+        self._padding_bytes = 0 if pinned else device.padding_bytes(size)
+        self._can_fence = device.info.is_host and not pinned
+        self._block = device.allocate(size + 2 * GUARD_BYTES + 2 * PAGE_BYTES * self._can_fence, pinned)
+        self.address = self._block + GUARD_BYTES
+        self._readable_bytes = size + max(slack_bytes, self._padding_bytes)
+        if self._can_fence:
+            self.address = fenced_address(self.address, self._readable_bytes)
+        self._bands = [_poison_band(0xFF)] * 2
 
     def free(self) -> None:
-        self._device.free(self.address - GUARD_BYTES, self.pinned)
+        self._device.free(self._block, self.pinned)
 
     def write(self, data: Array, offset: int = 0) -> None:
         self._copy_in(offset, address(data), data.size)
@@ -104,30 +134,37 @@ class GuardedBuffer:
                 return False
         return True
 
-    def set_guards(self, number: int | None) -> None:
-        """Bands with different numbers differ. None makes them NaN, which spoils a result that reads them."""
-        self._starts = [
-            _NANS_START if number is None else (2 * number + side) % _NOISE_STARTS for side in (0, 1)
-        ]
-        for offset, start in zip((-GUARD_BYTES, self.size), self._starts, strict=True):
-            self._copy_in(offset, _BANDS_ADDRESS + start, GUARD_BYTES)
+    def set_guards(self, number: int) -> None:
+        """Bands with different numbers differ."""
+        self._set_bands([_noise_band((2 * number + side) % _NOISE_STARTS) for side in (0, 1)])
 
-    def overrun(self, slack_bytes: int, padded: bool = False) -> Overrun | None:
+    def poison_guards(self, byte: int) -> None:
+        """Spoils a result that reads them."""
+        self._set_bands([_poison_band(byte)] * 2)
+
+    def _set_bands(self, bands: list[_Band]) -> None:
+        self._bands = bands
+        for offset, band in zip((-GUARD_BYTES, self.size), bands, strict=True):
+            self._copy_in(offset, band.address, GUARD_BYTES)
+
+    def fence(self) -> Fence | None:
+        """Closes the band past the end, but for the slack and the allocator's padding."""
+        end = self.address + self.size + GUARD_BYTES
+        return Fence(self.address + self._readable_bytes, end) if self._can_fence else None
+
+    def overrun(self, padded: bool = False) -> Overrun | None:
         """`padded` also forgives what an allocation of this size would own past its end."""
-        before = self._reach(-GUARD_BYTES, self._starts[0])
-        after = self._reach(self.size, self._starts[1])
-        if not before and after <= slack_bytes:
+        before = self._reach(-GUARD_BYTES, self._bands[0])
+        after = self._reach(self.size, self._bands[1])
+        if not before and after <= max(self._slack_bytes, self._padding_bytes * padded):
             return None
-        padding = 0 if self.pinned else self._device.padding_bytes(self.size)
-        forgiven = padded and not before and after <= padding
-        return None if forgiven else Overrun(self.name, before, after, padding)
+        return Overrun(self.name, before, after, self._padding_bytes)
 
-    def _reach(self, offset: int, start: int) -> int:
+    def _reach(self, offset: int, band: _Band) -> int:
         """In whole elements, since a stray element's last byte may happen to equal the band's."""
-        expected = _BANDS[start : start + GUARD_BYTES]
         self._copy_out(_read_band.address, offset, GUARD_BYTES)
-        if _read_band.content == expected.data:
+        if _read_band.content == band.content:
             return 0
-        changed = np.flatnonzero(_read_band.array != expected)
+        changed = np.flatnonzero(_read_band.array != np.asarray(band.content))
         reach = GUARD_BYTES - int(changed[0]) if offset < 0 else int(changed[-1]) + 1
         return -(-reach // self._element_bytes) * self._element_bytes

@@ -1,12 +1,13 @@
-"""Finds elements that a launch never wrote, and buffers that it should not have changed.
+"""What memory holds before a launch, and how to find the elements that a launch never wrote.
 
-An output is filled with one poison before a launch. A kernel may well compute that very value, so an
-element counts as unwritten only if it also holds the other poison after a second launch.
+A kernel may well compute a poison's very value, so an element counts as unwritten only if it also holds
+another poison after a second launch.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
@@ -16,8 +17,25 @@ from runner.dtypes import DType
 from runner.loops import Array
 from runner.tensors.complex_parts import split, split_mask
 
-# The first is a NaN in every float type. The two differ in each nibble, for int4.
-POISONS = (0xFF, 0xAA)
+
+class Poison(Enum):
+    """A NaN spoils a sum, but a maximum or a minimum may pass over it. HIGH or LOW wins those."""
+
+    NAN = "NaN or -1"
+    HIGH = "large positive values"
+    LOW = "large negative values"
+    SMALL = "small values"  # absorbs nothing that is added to it, so it tells a sum from no write at all
+
+    def byte(self, dtype: DType | None) -> int:
+        """None is memory that may hold any type. Its bytes are finite as floats, and extreme as integers."""
+        if self in (Poison.NAN, Poison.SMALL):
+            return 0xFF if self is Poison.NAN else 0xAA
+        high, low = 0x7B, 0xFB
+        if dtype is not None and dtype.kind == "int":
+            high, low = (0x77, 0x88) if dtype.bits == 4 else (0x7F, 0x80)
+        elif dtype is not None and dtype.kind in ("uint", "bool"):
+            low = 0x00
+        return high if self is Poison.HIGH else low
 
 
 @dataclass(frozen=True)

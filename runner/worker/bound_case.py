@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,7 +11,8 @@ from runner.backends.acl.model import Extent
 from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
 from runner.cases.tensors import TensorId
-from runner.check.poison import POISONS
+from runner.check.poison import Poison
+from runner.dtypes import DType
 from runner.impls.interface import Launcher, Placement
 from runner.timing.measure import MakeTimer
 from runner.timing.timers import TimedLaunch, Timer
@@ -28,7 +29,9 @@ class Written:
 
     outputs: Arrays
     storage: Arrays  # the bytes that they are views of, by the tensor that owns them
-    poisoned: frozenset[TensorId]  # the outputs that started as poison, and not as an input
+    poisoned: dict[
+        TensorId, DType | None
+    ]  # the outputs that started as poison, and the type it was chosen for
 
 
 class Launchable(Protocol):
@@ -37,12 +40,24 @@ class Launchable(Protocol):
     def bind(self, data: Arrays) -> None:
         """Allocates the buffers, and fills those that start with data."""
 
+    def renew(self, data: Arrays, resolved: ResolvedCase) -> None:
+        """Puts other data at the same addresses, with the names of a `setup` that has run again."""
+
     def extents(self) -> list[Extent]:
         """The bytes of each buffer that a launch may touch."""
 
     def prepare(self) -> Violation | None: ...
 
-    def launch_checked(self, poison: int) -> Violation | None: ...
+    def launch_checked(self, poison: Poison) -> Violation | None: ...
+
+    def launch_unchecked(self) -> Violation | None:
+        """As a timed launch is: on what the last one left, with only the guards looked at."""
+
+    def overreads(self) -> list[str]:
+        """What the first launch read past its buffers."""
+
+    def peek(self) -> Arrays:
+        """A sample of the judged outputs' bits."""
 
     def find_overrun(self) -> Violation | None: ...
 
@@ -81,51 +96,83 @@ class BoundCase:
         self._stream = context.second_stream if spec.stream == "second" else context.stream
         self._resources = ExitStack()
         self._padded = False  # whether the latest launch may use the allocator's padding
+        self._was_launched = False
+        self._overreads: list[str] = []
         self._judged = [tensor for tensor in resolved.tensors if tensor.name in resolved.problem.rules]
 
     def bind(self, data: Arrays) -> None:
-        resolved, communicator = self._resolved, self._context.communicator
-        own = {name: array for (name, rank), array in data.items() if rank == self._rank}
-        buffers = CaseBuffers(self._device, self._stream, resolved.tensors, own, self._resources)
+        tensors, slack_bytes = self._resolved.tensors, self._resolved.problem.slack_bytes
+        self._buffers = CaseBuffers(self._device, self._stream, tensors, slack_bytes, self._resources)
+        self._load(data)
+        self._bind_launchers()
+
+    def renew(self, data: Arrays, resolved: ResolvedCase) -> None:
+        self._load(data)
+        if resolved is not self._resolved:
+            self._resolved = resolved
+            self._bind_launchers()
+
+    def _load(self, data: Arrays) -> None:
+        self._buffers.load({name: array for (name, rank), array in data.items() if rank == self._rank})
+
+    def _bind_launchers(self) -> None:
+        resolved, buffers, communicator = self._resolved, self._buffers, self._context.communicator
         placement = Placement(
             self._runtime, self._device, self._stream, buffers.address, buffers.workspace, self._resources
         )
         scope = resolved.scope_for(self._stream, self._rank, communicator.handle if communicator else 0)
-        self._buffers = buffers
         self._preparation = resolved.impl.bind_preparation(scope, placement)
         self._launcher = resolved.impl.bind(scope, placement)
+        buffers.guard_gaps(
+            [*self._launcher.tensors, *(self._preparation.tensors if self._preparation else ())]
+        )
 
     def extents(self) -> list[Extent]:
-        return self._buffers.extents(self._resolved.problem.slack_bytes)
+        return self._buffers.extents()
 
     def prepare(self) -> Violation | None:
         if self._preparation is None:
             return None
-        self._launch(self._preparation, POISONS[0])
+        self._buffers.reset(self._buffers.poison)
+        self._launch(self._preparation)
         self._buffers.keep(self._preparation.tensors)
         return self.find_overrun()
 
-    def launch_checked(self, poison: int) -> Violation | None:
-        self._launch(self._launcher, poison)
+    def launch_checked(self, poison: Poison) -> Violation | None:
+        self._buffers.reset(poison)
+        is_first, self._was_launched = not self._was_launched, True
+        self._launch(self._launcher, fenced=is_first and not self._launcher.is_built_in)
         return self.find_overrun() or self._buffers.find_modified_input()
 
-    def _launch(self, launcher: Launcher, poison: int) -> None:
-        self._buffers.reset(poison)
+    def launch_unchecked(self) -> Violation | None:
+        self._buffers.restore()
+        self._launch(self._launcher)
+        return self.find_overrun()
+
+    def _launch(self, launcher: Launcher, fenced: bool = False) -> None:
         self._padded = launcher.is_built_in
         self._mark("phase1")
         calls = launcher.arm()
         self._device.synchronize(self._stream)
         self._mark("launch")
-        for call in calls:
-            if code := call():
-                raise launcher.error(call, code)
-        self._mark("sync")
-        self._device.synchronize(self._stream)
-        self.synchronize()  # the launcher may have used a stream of its own
+        with self._buffers.fenced(self._overreads) if fenced else nullcontext():
+            for call in calls:
+                if code := call():
+                    raise launcher.error(call, code)
+            self._mark("sync")
+            self._device.synchronize(self._stream)
+            self.synchronize()  # the launcher may have used a stream of its own
         self._mark("check")
 
+    def overreads(self) -> list[str]:
+        return self._overreads
+
     def find_overrun(self) -> Violation | None:
-        return self._buffers.find_overrun(self._resolved.problem.slack_bytes, self._padded)
+        return self._buffers.find_overrun(self._padded)
+
+    def peek(self) -> Arrays:
+        owners = {tensor.owner.name: tensor.owner for tensor in self._judged}
+        return {TensorId(name, self._rank): self._buffers.peek(owner) for name, owner in owners.items()}
 
     def read(self) -> Written:
         buffers, rank = self._buffers, self._rank
@@ -134,7 +181,7 @@ class BoundCase:
         return Written(
             {TensorId(each.name, rank): view_of(storage[each.owner.name], each) for each in self._judged},
             {TensorId(name, rank): raw for name, raw in storage.items()},
-            frozenset(TensorId(each.name, rank) for each in self._judged if buffers.is_poisoned(each)),
+            {TensorId(name, rank): dtype for name, dtype in buffers.poisoned_as(self._judged).items()},
         )
 
     def still_holds(self, written: Written) -> bool:

@@ -37,8 +37,8 @@ def memory_need(resolved: ResolvedCase, is_host: bool, data_exists: Callable[[],
     backups = () if resolved.job.settings.timing.timer == "none" else in_place
     on_device = sum(tensor.storage_bytes for tensor in (*owners, *backups))
     given = [tensor for tensor in tensors if tensor.role != "scratch"]
-    # An output is read back, and copied to the golden worker.
-    own = sum(tensor.nbytes * (2 if tensor.role == "output" else 1) for tensor in given) + on_device * is_host
+    # An output is read back, and copied to the golden worker. A random input has a second set of values.
+    own = sum(tensor.nbytes * (1 if tensor.file else 2) for tensor in given) + on_device * is_host
     shared = sum(_shared_bytes(tensor, resolved.golden_type) for tensor in given)
     exists = ranks * (own + shared) > _ALWAYS_FITS and data_exists()
     return MemoryNeed(on_device, ranks * (own if exists else own + shared), owners)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,13 @@ from runner.backends.acl.model import Extent
 from runner.backends.interface import Device
 from runner.cases.tensors import Tensor
 from runner.check.guards import GuardedBuffer
-from runner.check.poison import POISONS
+from runner.check.poison import Poison
+from runner.dtypes import DType
 from runner.loops import Array
 from runner.tensors import layout
+from runner.worker.gaps import Gaps
+
+_PEEKED_PIECES, _PIECE_BYTES = 16, 1024
 
 
 @dataclass(frozen=True)
@@ -38,94 +42,150 @@ def _write_view(raw: Array, tensor: Tensor, data: Array) -> None:
         view_of(raw, tensor)[...] = data
 
 
+def _poisoned_as(owner: Tensor) -> DType | None:
+    """Scratch that is declared as bytes may hold any type."""
+    return None if owner.role == "scratch" and owner.dtype.name == "uint8" else owner.dtype
+
+
 class CaseBuffers:
     """Each tensor that owns memory has a buffer. Those that start with data have an image of it."""
 
     def __init__(
-        self,
-        device: Device,
-        stream: int,
-        tensors: list[Tensor],
-        data: Mapping[str, Array],
-        resources: ExitStack,
+        self, device: Device, stream: int, tensors: list[Tensor], slack_bytes: int, resources: ExitStack
     ) -> None:
         self._device = device
         self._stream = stream
         self._resources = resources
         self._tensors = tensors
+        self._slack_bytes = slack_bytes
         self._numbers = itertools.count()
-        self._poison = POISONS[0]
+        self.poison = Poison.NAN  # the latest
         self._workspaces: list[GuardedBuffer] = []
-        self._buffers = {tensor.name: self._allocate(tensor) for tensor in tensors if tensor.base is None}
-        self._images = self._build_images(data)
+        self._owners = {tensor.name: tensor for tensor in tensors if tensor.base is None}
+        self._buffers = {name: self._allocate(tensor) for name, tensor in self._owners.items()}
         self._inputs = {tensor.owner.name for tensor in tensors if tensor.role == "input"}
-        written = {tensor.owner.name for tensor in tensors if tensor.role == "output"}
-        self._restored = [name for name in self._images if name in written or name not in self._inputs]
-        self._poisoned = [name for name in self._buffers if name not in self._images]
+        self._outputs = {tensor.owner.name for tensor in tensors if tensor.role == "output"}
+        filled = {tensor.owner.name for tensor in tensors if tensor.source is not None}
+        self._restored = [
+            name
+            for name in self._owners
+            if name in filled and (name in self._outputs or name not in self._inputs)
+        ]
+        self._blank = [name for name in self._owners if name not in filled]
+        self._data: Mapping[str, Array] = {}
+        self._images: dict[str, Array] = {}
+        self._kept: set[str] = set()  # those whose content `prepare` made
+        self._gaps: dict[str, Gaps] = {}
         self._backups: dict[str, int] = {}
-        for name, image in self._images.items():
-            self._buffers[name].write(image)
 
     def _allocate(self, tensor: Tensor) -> GuardedBuffer:
+        size, element = tensor.storage_bytes, tensor.dtype.nbytes(1)
         buffer = GuardedBuffer(
-            self._device, f"'{tensor.name}'", tensor.storage_bytes, tensor.pinned, tensor.dtype.nbytes(1)
+            self._device, f"'{tensor.name}'", size, tensor.pinned, element, self._slack_bytes
         )
         self._resources.callback(buffer.free)
         return buffer
 
-    def _build_images(self, data: Mapping[str, Array]) -> dict[str, Array]:
-        images = {}
-        for tensor in sorted(self._tensors, key=lambda each: each.base is not None):
-            if tensor.source is not None and tensor.base is None:
-                images[tensor.name] = layout.pack(data[tensor.name], tensor.dtype, tensor.format)
-            elif tensor.source is not None:  # an input that this impl stores inside another tensor
-                name = tensor.owner.name
-                blank = np.full(tensor.owner.storage_bytes, POISONS[0], np.uint8)
-                images[name] = images.get(name, blank).copy()
-                _write_view(images[name], tensor, data[tensor.name])
-        return images
+    def load(self, data: Mapping[str, Array]) -> None:
+        """Writes the data that is new, and undoes `prepare`."""
+        stale = {
+            tensor.owner.name
+            for tensor in self._tensors
+            if tensor.source is not None
+            and (tensor.owner.name in self._kept or data[tensor.name] is not self._data.get(tensor.name))
+        }
+        self._data, self._kept = data, set()
+        for name in stale:
+            self._write_image(self._owners[name])
+
+    def _write_image(self, owner: Tensor) -> None:
+        stored = [each for each in self._tensors if each.base is owner and each.source is not None]
+        if owner.source is None:
+            image = np.full(owner.storage_bytes, self._poison_byte(owner.name), np.uint8)
+        else:
+            image = layout.pack(self._data[owner.name], owner.dtype, owner.format)
+            image = image.copy() if stored else image
+        for tensor in stored:  # an input that this impl stores inside another tensor
+            _write_view(image, tensor, self._data[tensor.name])
+        self._images[owner.name] = image
+        self._buffers[owner.name].write(image)
+
+    def _poison_byte(self, name: str) -> int:
+        return self.poison.byte(_poisoned_as(self._owners[name]))
+
+    def guard_gaps(self, passed: Iterable[Tensor]) -> None:
+        """A scratch tensor that no launch is given is only there to hold its views."""
+        given = {tensor.name for tensor in passed}
+        self._gaps = {
+            name: gaps
+            for name, owner in self._owners.items()
+            if owner.role == "scratch" and name not in given and name not in self._inputs
+            if (views := [each for each in self._tensors if each.base is owner])
+            and (gaps := Gaps(owner, views))
+        }
 
     def address(self, tensor: Tensor) -> int:
         return self._buffers[tensor.owner.name].address + tensor.dtype.nbytes(tensor.offset)
 
-    def extents(self, slack_bytes: int) -> list[Extent]:
-        return [(name, each.address, each.size + slack_bytes) for name, each in self._buffers.items()]
+    def extents(self) -> list[Extent]:
+        return [(name, each.address, each.size + self._slack_bytes) for name, each in self._buffers.items()]
 
     def workspace(self, name: str, size: int) -> int:
-        buffer = GuardedBuffer(self._device, name, size)
+        buffer = GuardedBuffer(self._device, name, size, slack_bytes=self._slack_bytes)
         self._resources.callback(buffer.free)
         self._workspaces.append(buffer)
         buffer.set_guards(next(self._numbers))
-        buffer.queue_fill(self._poison, self._stream)
+        buffer.queue_fill(self.poison.byte(None), self._stream)
         return buffer.address
 
     def keep(self, prepared: Iterable[Tensor]) -> None:
         """What `prepare` left in its inputs and scratch is their content from now on."""
-        outputs = {tensor.owner.name for tensor in self._tensors if tensor.role == "output"}
         for name in {tensor.owner.name for tensor in prepared}:
             if name in self._images:
                 self._images[name] = self._buffers[name].content()
-            elif name not in outputs:
-                self._poisoned.remove(name)
+            if name in self._images or name not in self._outputs:
+                self._kept.add(name)
 
-    def reset(self, poison: int) -> None:
-        """Readies a checked launch."""
-        self._poison = poison
+    def reset(self, poison: Poison) -> None:
+        """Readies a checked launch. The poison is also in the bands and the gaps round inputs."""
+        earlier, self.poison = self.poison, poison
         for name, buffer in self._buffers.items():
-            unread = name in self._inputs and name not in self._restored and poison == POISONS[0]
-            buffer.set_guards(None if unread else next(self._numbers))
+            if name in self._inputs and name not in self._restored:
+                buffer.poison_guards(self._poison_byte(name))
+            else:
+                buffer.set_guards(next(self._numbers))
+            if name in self._kept:
+                continue
+            if name in self._blank:
+                buffer.queue_fill(self._poison_byte(name), self._stream)
+            elif self._owners[name].source is None and poison is not earlier:
+                self._write_image(self._owners[name])
         for buffer in self._workspaces:
             buffer.set_guards(next(self._numbers))
-        for buffer in (*(self._buffers[name] for name in self._poisoned), *self._workspaces):
-            buffer.queue_fill(poison, self._stream)
+            buffer.queue_fill(poison.byte(None), self._stream)
+        self.restore()
+
+    def restore(self) -> None:
+        """Puts back what the last launch wrote in place."""
         for name in self._restored:
             self._buffers[name].write(self._images[name])
 
+    @contextmanager
+    def fenced(self, overreads: list[str]) -> Iterator[None]:
+        """Tells of each buffer that was touched beyond its padding meanwhile."""
+        buffers = (*self._buffers.values(), *self._workspaces)
+        fences = [(buffer, fence) for buffer in buffers if (fence := buffer.fence())]
+        try:
+            yield
+        finally:
+            for buffer, fence in fences:
+                if address := fence.remove():
+                    past = address - buffer.address - buffer.size
+                    overreads.append(f"read memory {past} bytes past the end of {buffer.name}")
+
     def poison_outputs(self) -> None:
         """Readies the timed launches, so that they cannot live off what the first launch wrote."""
-        for name in {tensor.owner.name for tensor in self._tensors if tensor.role == "output"}:
-            if name in self._poisoned:
-                self._buffers[name].queue_fill(POISONS[0], self._stream)
+        self.reset(Poison.NAN)
 
     def queue_restore(self) -> None:
         """Readies a timed launch: puts back what the last one wrote in place."""
@@ -144,8 +204,21 @@ class CaseBuffers:
             self._backups[name] = backup.address
         return self._backups[name]
 
-    def is_poisoned(self, tensor: Tensor) -> bool:
-        return tensor.owner.name in self._poisoned
+    def poisoned_as(self, tensors: Iterable[Tensor]) -> dict[str, DType | None]:
+        """For those that start as poison, the type that it is chosen for."""
+        return {each.name: _poisoned_as(each.owner) for each in tensors if each.owner.name in self._blank}
+
+    def peek(self, owner: Tensor) -> Array:
+        """The bits of elements from all over a buffer."""
+        buffer = self._buffers[owner.name]
+        if buffer.size <= _PEEKED_PIECES * _PIECE_BYTES:
+            raw = buffer.content()
+        else:
+            raw = np.empty((_PEEKED_PIECES, _PIECE_BYTES), np.uint8)
+            step = (buffer.size - _PIECE_BYTES) // (_PEEKED_PIECES - 1) // 16 * 16
+            for number, piece in enumerate(raw):
+                buffer.read(piece, number * step)
+        return raw.reshape(-1).view(f"u{min(owner.dtype.nbytes(1), 8)}")
 
     def content(self, tensor: Tensor) -> Array:
         return self._buffers[tensor.owner.name].content()
@@ -153,9 +226,14 @@ class CaseBuffers:
     def holds(self, name: str, raw: Array) -> bool:
         return self._buffers[name].holds(raw)
 
-    def find_overrun(self, slack_bytes: int, padded: bool) -> Violation | None:
+    def find_overrun(self, padded: bool) -> Violation | None:
         buffers = (*self._buffers.values(), *self._workspaces)
-        overruns = [str(each) for buffer in buffers if (each := buffer.overrun(slack_bytes, padded))]
+        overruns = [str(each) for buffer in buffers if (each := buffer.overrun(padded))]
+        for name, gaps in self._gaps.items():
+            before = self._images[name] if name in self._images else self._poison_byte(name)
+            overruns += filter(
+                None, [gaps.describe_writes(self._buffers[name].content(), before, self._slack_bytes)]
+            )
         return Violation("overrun", "\n".join(overruns)) if overruns else None
 
     def find_modified_input(self) -> Violation | None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from runner.cases.problem import Problem
 from runner.cases.tensors import members
-from runner.check.poison import POISONS, find_unwritten, holds_poison
+from runner.check.poison import Poison, find_unwritten, holds_poison
 from runner.loops import Array
 from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy, Status
@@ -21,14 +22,13 @@ from runner.worker.judging import Comparison
 from runner.worker.outcome import Outcome
 
 _MOST_MESSAGES = 3
-_FOLLOWS_POISON = (
-    "The poison shows in the result, and another launch gave other values. The kernel may add to its "
-    "output, read scratch before writing it, or read outside an input."
-)
+_IN_TURN = (Poison.NAN, Poison.HIGH, Poison.LOW)
+_CAUSES = "The kernel may add to its output, read scratch before writing it, or read outside an input."
+_FOLLOWS_POISON = f"The poison shows in the result, and another launch gave other values. {_CAUSES}"
 
 
 class Checker:
-    """The first launch starts from one poison and the last from the other, so both must write everything."""
+    """Each launch starts from another poison than the one before, so each must write everything."""
 
     def __init__(
         self,
@@ -44,78 +44,95 @@ class Checker:
         self._compare = compare
         self._dtypes = {tensor.name: tensor.dtype for tensor in members(problem.outputs)}
         self._follows_poison = False  # where the judged launch left the poison, the next gave other values
-        self.written = Written({}, {}, frozenset())  # by the judged launch
+        self.written = Written({}, {}, {})  # by the judged launch
 
     def first(self) -> Outcome:
         if violation := self._watch.prepare(self._bound):
-            return _failure(violation, Accuracy())
-        return self._verdict(self._launch(POISONS[0]), *POISONS)
+            return failure(violation, Accuracy())
+        violation = self._launch(Poison.NAN)
+        self.written = self._bound.read()
+        outcome = self._verdict(violation, Poison.NAN)
+        overreads = [CaseWarning("overread", each) for each in self._bound.overreads()]
+        return replace(outcome, warnings=(*outcome.warnings, *overreads * (outcome.reason != "overrun")))
 
     def after_timing(self, earlier: Outcome) -> Outcome:
-        """Judges what the timed launches left. What they did to an input stays for `last` to find."""
-        return self._confirm(
-            earlier, self._watch.after_timing() or self._bound.find_overrun(), POISONS, "a timed one"
-        )
+        """Judges what the timed launches left. What they did to an input stays for `later` to find."""
+        violation = self._watch.after_timing() or self._bound.find_overrun()
+        return self._confirm(earlier, violation, Poison.NAN, "a timed one was not.")
 
-    def last(self, earlier: Outcome) -> Outcome:
-        return self._confirm(earlier, self._launch(POISONS[1]), POISONS[::-1], "a later one")
+    def later(self, outcome: Outcome, launches: int) -> Outcome:
+        """`launches` counts the first too. Every poison has its turn, however few are asked for."""
+        poisons = itertools.islice(itertools.cycle(_IN_TURN), 1, max(launches, len(_IN_TURN)))
+        for number, poison in enumerate(poisons, 2):
+            which = "a later one was not." + f" It was number {number} of {launches}." * (
+                number > len(_IN_TURN)
+            )
+            outcome = self._confirm(outcome, self._launch(poison), poison, which)
+            if outcome.reason == "mismatch" and number <= len(_IN_TURN):
+                hint = f"It found {poison.value} in unwritten memory, not NaN. {_CAUSES}"
+                return replace(outcome, message=f"{outcome.message} {hint}")
+            if outcome.status == "fail":
+                break
+        return outcome
 
-    def _launch(self, poison: int) -> Violation | None:
+    def _launch(self, poison: Poison) -> Violation | None:
         return self._watch.launch_checked(self._bound, poison)
 
-    def _confirm(
-        self, earlier: Outcome, violation: Violation | None, poisons: Sequence[int], which: str
-    ) -> Outcome:
+    def _confirm(self, earlier: Outcome, violation: Violation | None, poison: Poison, which: str) -> Outcome:
         """Outputs that repeat bit for bit need no second judgement."""
         if violation is None and self._bound.still_holds(self.written):
             return earlier
-        before = self.written.outputs
-        outcome = self._verdict(violation, *poisons)
-        if outcome.status == "fail":
-            return replace(
-                outcome, message=f"{outcome.message}\nThe first launch was right; {which} was not."
-            )
-        differs = any(
+        before, self.written = self.written.outputs, self._bound.read()
+        if violation is None and not any(
             _differ(before[key], got, self._masks.get(key)) for key, got in self.written.outputs.items()
-        )
-        return replace(earlier, warnings=earlier.warnings + (CaseWarning("nondeterministic"),) * differs)
+        ):
+            return earlier
+        outcome = self._verdict(violation, poison)
+        if outcome.status == "fail":
+            return replace(outcome, message=f"{outcome.message}\nThe first launch was right; {which}")
+        return replace(earlier, warnings=(*earlier.warnings, CaseWarning("nondeterministic")))
 
-    def _verdict(self, violation: Violation | None, poison: int, other_poison: int) -> Outcome:
+    def as_it_is(self) -> Outcome:
+        """Judges what an unchecked launch left."""
         self.written = self._bound.read()
+        return self._verdict(None, None)
+
+    def _verdict(self, violation: Violation | None, poison: Poison | None) -> Outcome:
         compared = self._compare(self.written.outputs)
-        if violation := violation or self._find_unwritten(poison, other_poison):
-            return _failure(violation, compared.accuracy)
+        if violation := violation or (self._find_unwritten(poison) if poison else None):
+            return failure(violation, compared.accuracy)
         if compared.mismatches:
             lines = [*compared.mismatches[:_MOST_MESSAGES], *[_FOLLOWS_POISON] * self._follows_poison]
-            return _failure(Violation("mismatch", "\n".join(lines)), compared.accuracy)
+            return failure(Violation("mismatch", "\n".join(lines)), compared.accuracy)
         status: Status = "unchecked" if compared.accuracy.rule is None else "pass"
         return Outcome(status, warnings=compared.warnings, accuracy=compared.accuracy)
 
-    def _find_unwritten(self, poison: int, other_poison: int) -> Violation | None:
-        """A kernel may compute the poison's very value, so a suspect is tried again with the other poison."""
+    def _find_unwritten(self, poison: Poison) -> Violation | None:
+        """A kernel may compute the poison's very value, so a suspect is tried again with another poison."""
+        poisoned = self.written.poisoned
         suspects = {
             key: got
             for key, got in self.written.outputs.items()
-            if key in self.written.poisoned
-            and holds_poison(got, self._dtypes[key.name], poison, self._masks.get(key))
+            if key in poisoned
+            and holds_poison(got, self._dtypes[key.name], poison.byte(poisoned[key]), self._masks.get(key))
         }
         self._follows_poison = False
         if not suspects:
             return None
-        if violation := self._launch(other_poison):
+        other = Poison.SMALL if poison is Poison.NAN else Poison.NAN
+        if violation := self._launch(other):
             return violation
         again = self._bound.read().outputs
         for key, got in suspects.items():
-            mask = self._masks.get(key)
-            if unwritten := find_unwritten(
-                got, poison, again[key], other_poison, self._dtypes[key.name], mask
-            ):
+            mask, dtype = self._masks.get(key), self._dtypes[key.name]
+            first, second = poison.byte(poisoned[key]), other.byte(poisoned[key])
+            if unwritten := find_unwritten(got, first, again[key], second, dtype, mask):
                 return Violation("unwritten", f"{key}: {unwritten.message}")
             self._follows_poison |= _differ(got, again[key], mask)
         return None
 
 
-def _failure(violation: Violation, accuracy: Accuracy) -> Outcome:
+def failure(violation: Violation, accuracy: Accuracy) -> Outcome:
     """An overrun may have reached past the guards, into memory that the next case would use."""
     faulted = violation.reason == "overrun"
     return Outcome("fail", violation.reason, message=violation.message, accuracy=accuracy, faulted=faulted)

@@ -22,6 +22,7 @@ from runner.worker.host_memory import memory_limit, release_after
 from runner.worker.inputs import Arrays, Filler
 from runner.worker.judging import Comparison, Reference
 from runner.worker.messages import FunctionUse
+from runner.worker.new_inputs import changed_inputs
 from runner.worker.reruns import Reruns
 
 
@@ -35,6 +36,7 @@ class GoldenTask:
     problem: Problem
     labels: tuple[Any, ...]  # of the inputs' random streams
     draw: int  # which set of inputs
+    wants_changes: bool
     functions: tuple[FunctionUse, ...]
     origins: Origins
     timeout_s: float
@@ -44,6 +46,7 @@ class GoldenTask:
 class CaseData:
     inputs: Arrays
     masks: Arrays  # the elements that are not judged, for each output that has some
+    changes: list[Arrays]  # groups of inputs that make these the next draw's
 
 
 @dataclass
@@ -94,7 +97,10 @@ class GoldenSession:
                 draw.inputs, functions, time.monotonic() - started
             )
         self._reference = draw.references[task.golden_id]
-        return CaseData(draw.inputs, self._reference.masks())
+        changes = []
+        if task.wants_changes:
+            changes = changed_inputs(task.problem, functions, draw.inputs, self._draw(1, functions).inputs)
+        return CaseData(draw.inputs, self._reference.masks(), changes)
 
     def _draw(self, number: int, functions: dict[str, Function]) -> _Draw:
         """The first two draws are used together, and each later one alone."""
@@ -104,9 +110,12 @@ class GoldenSession:
             self._kept = _Kept(task.data_id, size)
         assert self._kept is not None
         if number not in self._kept.draws:
+            first = self._kept.draws.get(0) if number == 1 else None
             self._kept.draws = {key: each for key, each in self._kept.draws.items() if max(key, number) < 2}
             labels = (*task.labels, number) if number else task.labels
-            self._kept.draws[number] = _Draw(Filler(task.problem, labels, functions).inputs())
+            self._kept.draws[number] = _Draw(
+                Filler(task.problem, labels, functions).inputs(first.inputs if first else None)
+            )
         return self._kept.draws[number]
 
     def _refer_to(self, inputs: Arrays, functions: dict[str, Function], golden_seconds: float) -> Reference:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from runner.backends.acl.chips import model_chip
 from runner.backends.acl.model import Finding, Model, Report, loaded_model
+from runner.check.poison import Poison
 from runner.config.layers import check_value, listed
 from runner.errors import CaseError, DeviceError
 from runner.results.case_warning import CaseWarning
@@ -52,7 +53,7 @@ class HazardWatch:
     def prepare(self, bound: Launchable) -> Violation | None:
         return self._watch(bound, bound.prepare, counts=False)
 
-    def launch_checked(self, bound: Launchable, poison: int) -> Violation | None:
+    def launch_checked(self, bound: Launchable, poison: Poison) -> Violation | None:
         return self._watch(bound, lambda: bound.launch_checked(poison), counts=True)
 
     def after_timing(self) -> Violation | None:

@@ -31,11 +31,14 @@ class Filler:
     labels: tuple[Any, ...]  # all that the data depends on, besides each tensor's name and rank
     functions: Mapping[str, Function]  # by reference
 
-    def inputs(self) -> Arrays:
+    def inputs(self, earlier: Arrays | None = None) -> Arrays:
+        """Those from a file or a value are the very arrays of an `earlier` set."""
         data: Arrays = {}
         for rank in self.problem.rank_ids:
             for tensor in members(self.problem.inputs):
-                if (base := tensor.base) is None:
+                if earlier and tensor.owner.source and tensor.owner.source.fill in ("file", "constant"):
+                    made = earlier[TensorId(tensor.name, rank)]
+                elif (base := tensor.base) is None:
                     made = self.make(tensor, rank, data)
                 else:
                     made = view_of(

@@ -9,6 +9,7 @@ from typing import TypeVar
 from runner.backends.acl.model import Extent
 from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
+from runner.check.poison import Poison
 from runner.errors import CaseError, SkippedError
 from runner.timing.measure import MakeTimer
 from runner.timing.span import Sample
@@ -94,14 +95,26 @@ class BoundCollective:
     def bind(self, data: Arrays) -> None:
         self._each(lambda case: case.bind(data))
 
+    def renew(self, data: Arrays, resolved: ResolvedCase) -> None:
+        self._each(lambda case: case.renew(data, resolved))
+
     def extents(self) -> list[Extent]:
         return [extent for case in self._cases for extent in case.extents()]
 
     def prepare(self) -> Violation | None:
         return self._first_violation(BoundCase.prepare)
 
-    def launch_checked(self, poison: int) -> Violation | None:
+    def launch_checked(self, poison: Poison) -> Violation | None:
         return self._first_violation(lambda case: case.launch_checked(poison))
+
+    def launch_unchecked(self) -> Violation | None:
+        return self._first_violation(BoundCase.launch_unchecked)
+
+    def overreads(self) -> list[str]:
+        return [f"rank {rank}: {each}" for rank, case in enumerate(self._cases) for each in case.overreads()]
+
+    def peek(self) -> Arrays:
+        return {key: array for part in self._each(BoundCase.peek) for key, array in part.items()}
 
     def find_overrun(self) -> Violation | None:
         return self._first_violation(BoundCase.find_overrun)
@@ -111,7 +124,7 @@ class BoundCollective:
         return Written(
             {key: array for part in parts for key, array in part.outputs.items()},
             {key: array for part in parts for key, array in part.storage.items()},
-            frozenset(key for part in parts for key in part.poisoned),
+            {key: dtype for part in parts for key, dtype in part.poisoned.items()},
         )
 
     def still_holds(self, written: Written) -> bool:

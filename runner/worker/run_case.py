@@ -1,143 +1,188 @@
-"""One round of one case: fill, launch, check, time, check again."""
+"""One round of one case: fill, launch, check, time, check again, and change the inputs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Case
 from runner.cases.sharing import data_id, golden_id
 from runner.cases.tensors import TensorId
-from runner.config.model import TimingSpec
+from runner.config.layers import check_value
 from runner.errors import CaseError
 from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy
 from runner.timing.lingering import OffStreamError
 from runner.timing.measure import measure
 from runner.worker.bound_case import Launchable, Mark
-from runner.worker.checking import Checker
+from runner.worker.checking import Checker, failure
 from runner.worker.golden_link import GoldenLink
 from runner.worker.golden_session import CaseData, GoldenSession, GoldenTask
 from runner.worker.hazards import HazardWatch
 from runner.worker.inputs import Arrays, Filler
 from runner.worker.judging import Comparison
+from runner.worker.messages import Run
+from runner.worker.new_inputs import try_new_inputs
 from runner.worker.outcome import Outcome
 from runner.worker.resolve import ResolvedCase
 
 
-def run_case(
-    resolved: ResolvedCase,
-    bound: Launchable,
-    watch: HazardWatch,
-    golden: GoldenLink,
-    mark: Mark,
-    alone: Callable[[bool], None],
-    dump_folder: Path,
-) -> Outcome:
-    """`alone` switches between having the device alone and sharing it."""
-    settings = resolved.job.settings
-    data = golden.call(GoldenSession.begin, _task(resolved))
-    if data is None:
-        return Outcome("error", lacks_golden=resolved.draw)
-    with _checker(resolved, bound, watch, data, golden, mark) as checker:
-        outcome = checker.first()
-        if outcome.status != "fail" and settings.timing.timer != "none" and resolved.draw == 0:
-            mark("timing")
-            bound.poison_outputs()
-            alone(True)
-            outcome = _timed(outcome, bound, settings.timing)
-            bound.synchronize()
-            alone(False)
-            mark("check")
-            outcome = checker.after_timing(outcome)
+@dataclass(frozen=True)
+class CaseRun:
+    resolved: ResolvedCase
+    bound: Launchable
+    watch: HazardWatch
+    golden: GoldenLink
+    mark: Mark
+
+    def run(self, request: Run, alone: Callable[[bool], None], set_up: Callable[[], ResolvedCase]) -> Outcome:
+        """`alone` switches between having the device alone and sharing it. `set_up` resolves it anew."""
+        settings, draw = self.resolved.job.settings, self.resolved.draw
+        data = self._begin(draw, wants_changes=request.is_first)
+        if data is None:
+            return Outcome("error", lacks_golden=draw)
+        with self._bound_to(data):
+            checker = self._checker(data)
+            outcome = checker.first()
+            if outcome.status != "fail" and settings.timing.timer != "none" and draw == 0:
+                outcome = self._timed(outcome, checker, alone)
+            if outcome.status != "fail":
+                launches = check_value(settings, None, "repeat", self.resolved.case.dtype)[1]
+                outcome = checker.later(outcome, launches or 0)
+            if outcome.status == "fail" or (settings.dump == "all" and draw == 0):
+                outcome = self._dumped(outcome, checker, request.dump_folder)
+            if outcome.status != "fail" and data.changes:
+                outcome = self._with_new_inputs(outcome, checker, data, set_up, request.dump_folder)
+        return outcome
+
+    def run_as_golden(self, judged: Case) -> Outcome:
+        """Runs one impl under the guards, and makes its outputs the golden of another's case."""
+        data = self._begin(self.resolved.draw)
+        assert data is not None
+        with self._bound_to(data):
+            checker = self._checker(data)
+            outcome = checker.first()
         if outcome.status != "fail":
-            outcome = checker.last(outcome)
-        if (settings.dump == "all" and resolved.draw == 0) or (
-            settings.dump != "none" and outcome.status == "fail"
-        ):
-            outcome = _dumped(outcome, golden, dump_folder, checker.written.outputs)
-    return outcome
+            self.golden.call(
+                GoldenSession.adopt, golden_id(self.resolved.job, judged), checker.written.outputs
+            )
+        return outcome
 
+    def _timed(self, outcome: Outcome, checker: Checker, alone: Callable[[bool], None]) -> Outcome:
+        self.mark("timing")
+        self.bound.poison_outputs()
+        alone(True)
+        try:
+            outcome = replace(
+                outcome, measurement=measure(self.bound.timer, self.resolved.job.settings.timing)
+            )
+        except OffStreamError as error:
+            outcome = replace(outcome, status="fail", reason="off_stream", message=str(error))
+        self.bound.synchronize()
+        alone(False)
+        self.mark("check")
+        return checker.after_timing(outcome)
 
-def _timed(outcome: Outcome, bound: Launchable, spec: TimingSpec) -> Outcome:
-    try:
-        return replace(outcome, measurement=measure(bound.timer, spec))
-    except OffStreamError as error:
-        return replace(outcome, status="fail", reason="off_stream", message=str(error))
+    def _with_new_inputs(
+        self,
+        outcome: Outcome,
+        checker: Checker,
+        data: CaseData,
+        set_up: Callable[[], ResolvedCase],
+        folder: Path,
+    ) -> Outcome:
+        def renew(inputs: Arrays) -> None:
+            resolved = _set_up_again(self.resolved, set_up)
+            self.bound.renew(inputs | _scratch_data(resolved, inputs), resolved)
 
+        reaction = try_new_inputs(self.bound, self.watch, data.inputs, data.changes, renew)
+        ignored = ", ".join(f"'{name}'" for name in reaction.ignored)
+        if reaction.violation is not None:
+            judged = failure(reaction.violation, Accuracy())
+        elif not reaction.is_doubtful:
+            return outcome
+        elif self.resolved.golden_type == "file" or outcome.status == "unchecked":
+            stale = bool(ignored) and self.bound.still_holds(checker.written)
+            warning = CaseWarning("inputs_ignored", f"no output changed with {ignored}")
+            return replace(outcome, warnings=(*outcome.warnings, *[warning] * stale))
+        elif (second := self._begin(1)) is None:
+            return Outcome("error", lacks_golden=1)
+        else:
+            checker = self._checker(second)
+            if (judged := checker.as_it_is()).status != "fail":
+                return outcome
+            judged = self._dumped(judged, checker, folder)
+        note = "The first launches were right; one with new inputs at the same addresses was not."
+        if ignored:
+            note += f" No output changed with {ignored}: the kernel may remember an earlier launch."
+        return replace(judged, message=f"{judged.message}\n{note}")
 
-def _dumped(outcome: Outcome, golden: GoldenLink, folder: Path, outputs: Arrays) -> Outcome:
-    """A dump that cannot be written leaves the verdict alone."""
-    if problem := golden.call(GoldenSession.dump, folder, outputs):
-        return replace(outcome, warnings=(*outcome.warnings, CaseWarning("not_dumped", problem)))
-    return replace(outcome, message="\n".join(filter(None, [outcome.message, f"Tensors are in {folder}"])))
+    def _dumped(self, outcome: Outcome, checker: Checker, folder: Path) -> Outcome:
+        """A dump that cannot be written leaves the verdict alone."""
+        if self.resolved.job.settings.dump == "none":
+            return outcome
+        if problem := self.golden.call(GoldenSession.dump, folder, checker.written.outputs):
+            return replace(outcome, warnings=(*outcome.warnings, CaseWarning("not_dumped", problem)))
+        return replace(
+            outcome, message="\n".join(filter(None, [outcome.message, f"Tensors are in {folder}"]))
+        )
 
+    @contextmanager
+    def _bound_to(self, data: CaseData) -> Iterator[None]:
+        """Frees the buffers afterwards. The first error is the one that is raised."""
+        try:
+            self.mark("memory")
+            self.bound.bind(data.inputs | _scratch_data(self.resolved, data.inputs))
+            yield
+        except BaseException:
+            with suppress(CaseError):
+                self.bound.close()
+            raise
+        self.mark("cleanup")
+        self.bound.close()
 
-def run_as_golden(
-    resolved: ResolvedCase,
-    bound: Launchable,
-    watch: HazardWatch,
-    golden: GoldenLink,
-    mark: Mark,
-    judged: Case,
-) -> Outcome:
-    """Runs one impl under the guards, and makes its outputs the golden of another's case."""
-    data = golden.call(GoldenSession.begin, _task(resolved))
-    assert data is not None
-    with _checker(resolved, bound, watch, data, golden, mark) as checker:
-        outcome = checker.first()
-    if outcome.status != "fail":
-        golden.call(GoldenSession.adopt, golden_id(resolved.job, judged), checker.written.outputs)
-    return outcome
+    def _checker(self, data: CaseData) -> Checker:
+        return Checker(self.bound, self.watch, self.resolved.problem, data.masks, self._compare)
 
-
-@contextmanager
-def _checker(
-    resolved: ResolvedCase,
-    bound: Launchable,
-    watch: HazardWatch,
-    data: CaseData,
-    golden: GoldenLink,
-    mark: Mark,
-) -> Iterator[Checker]:
-    """Frees the buffers afterwards. The first error is the one that is raised."""
-
-    def compare(outputs: Arrays) -> Comparison:
-        checks = resolved.problem.check_functions
+    def _compare(self, outputs: Arrays) -> Comparison:
+        resolved, checks = self.resolved, self.resolved.problem.check_functions
         if resolved.golden_type == "none" and not any(
             use.reference in checks for use in resolved.golden_functions
         ):
             return Comparison(Accuracy(golden="none"))
-        return golden.call(GoldenSession.compare, outputs)
+        return self.golden.call(GoldenSession.compare, outputs)
 
-    try:
-        mark("memory")
-        bound.bind(data.inputs | _scratch_data(resolved, data.inputs))
-        yield Checker(bound, watch, resolved.problem, data.masks, compare)
-    except BaseException:
-        with suppress(CaseError):
-            bound.close()
-        raise
-    mark("cleanup")
-    bound.close()
+    def _begin(self, draw: int, wants_changes: bool = False) -> CaseData | None:
+        resolved = self.resolved
+        job, case, kind = resolved.job, resolved.case, resolved.golden_type
+        task = GoldenTask(
+            data_id(job, case),
+            kind if kind == "none" else golden_id(job, case),
+            kind,
+            resolved.problem,
+            _labels(resolved),
+            draw,
+            wants_changes,
+            resolved.golden_functions,
+            job.origins,
+            job.settings.timeout_s,
+        )
+        return self.golden.call(GoldenSession.begin, task)
 
 
-def _task(resolved: ResolvedCase) -> GoldenTask:
-    job, case, kind = resolved.job, resolved.case, resolved.golden_type
-    return GoldenTask(
-        data_id(job, case),
-        kind if kind == "none" else golden_id(job, case),
-        kind,
-        resolved.problem,
-        _labels(resolved),
-        resolved.draw,
-        resolved.golden_functions,
-        job.origins,
-        job.settings.timeout_s,
-    )
+def _set_up_again(resolved: ResolvedCase, set_up: Callable[[], ResolvedCase]) -> ResolvedCase:
+    """The old names stay if the new ones would need other buffers."""
+
+    def places(case: ResolvedCase) -> list[tuple[Any, ...]]:
+        return [(each.name, each.shape, each.dtype, each.strides, each.offset) for each in case.tensors]
+
+    if resolved.job.settings.op.impls[resolved.case.impl].setup is None:
+        return resolved
+    again = set_up()
+    return again if places(again) == places(resolved) else resolved
 
 
 def _labels(resolved: ResolvedCase) -> tuple[Any, ...]:

@@ -34,7 +34,7 @@ from runner.worker.outcome import Outcome, Workload
 from runner.worker.preflight import inspect_case
 from runner.worker.ranks import BoundCollective, Ranks, RetiredError, choose_devices
 from runner.worker.resolve import CaseResolver, ResolvedCase
-from runner.worker.run_case import run_as_golden, run_case
+from runner.worker.run_case import CaseRun
 
 T = TypeVar("T")
 
@@ -105,8 +105,7 @@ class Session:
         job, workload, watch = self.jobs[request.case.job], Workload(), HazardWatch()
         try:
             with _hanging_up(request.link):
-                self._mark("setup")
-                resolved = self._resolver.resolve(job, request.case, request.golden_for is None, request.draw)
+                resolved = self._resolve(request)
                 ranks = self._ranks_for(resolved, request.devices)
                 workload = self._load(resolved)
                 watch.begin(resolved)
@@ -121,6 +120,11 @@ class Session:
             message = f"The host ran out of memory: {error}. Use a smaller shape, or a leaner golden."
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
         return watch.annotate(replace(outcome, workload=workload))
+
+    def _resolve(self, request: Run) -> ResolvedCase:
+        self._mark("setup")
+        case = request.case
+        return self._resolver.resolve(self.jobs[case.job], case, request.golden_for is None, request.draw)
 
     def _load(self, resolved: ResolvedCase) -> Workload:
         self._mark("library")
@@ -142,13 +146,14 @@ class Session:
             contexts, bound = [self._context], BoundCase(resolved, self._runtime, self._context, self._mark)
         else:
             contexts, bound = ranks.contexts, BoundCollective(resolved, self._runtime, ranks, self._mark)
+        case_run = CaseRun(resolved, bound, watch, golden, self._mark)
         float_mode = FloatMode()
         with self._locks.shared(context.device.info.lock_name for context in contexts) as alone:
             self._check_fit(resolved, ranks, golden)
             try:
                 if request.golden_for is not None:
-                    return run_as_golden(resolved, bound, watch, golden, self._mark, request.golden_for)
-                outcome = run_case(resolved, bound, watch, golden, self._mark, alone, request.dump_folder)
+                    return case_run.run_as_golden(request.golden_for)
+                outcome = case_run.run(request, alone, lambda: self._resolve(request))
             finally:
                 float_mode.restore()
             self._threads.wait_until_at_rest()

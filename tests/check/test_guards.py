@@ -1,4 +1,5 @@
 import ctypes
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ class Memory:
 
     def __init__(self):
         self.blocks = {}
+        self.info = SimpleNamespace(is_host=False)
 
     def allocate(self, size, pinned):
         block = np.zeros(size, np.uint8)
@@ -52,28 +54,29 @@ def test_an_overrun_reaches_to_the_farthest_changed_byte(offsets, text, pinned):
     buffer = guarded(Memory(), pinned=pinned)
     for offset in offsets:
         flip(buffer, offset)
-    assert str(buffer.overrun(0)) == text
+    assert str(buffer.overrun()) == text
 
 
 def test_the_reach_is_in_whole_elements():
     buffer = guarded(Memory(), element_bytes=4)
     flip(buffer, 105)
-    assert buffer.overrun(0).after == 8
+    assert buffer.overrun().after == 8
 
 
 def test_slack_holds_only_past_the_end():
-    buffer = guarded(Memory())
-    flip(buffer, 131)
-    assert (buffer.overrun(32), buffer.overrun(31).after) == (None, 32)
-    flip(buffer, -1)
-    assert buffer.overrun(32).before == 1
+    enough, short = (guarded(Memory(), slack_bytes=size) for size in (32, 31))
+    flip(enough, 131)
+    flip(short, 131)
+    assert (enough.overrun(), short.overrun().after) == (None, 32)
+    flip(enough, -1)
+    assert enough.overrun().before == 1
 
 
 def test_an_empty_buffer_has_guards_too():
     buffer = guarded(Memory(), size=0)
-    assert buffer.overrun(0) is None
+    assert buffer.overrun() is None
     flip(buffer, 0)
-    assert buffer.overrun(0).after == 1
+    assert buffer.overrun().after == 1
 
 
 def test_no_two_bands_begin_alike():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from runner.check.poison import POISONS, find_unwritten, holds_poison, same_bytes
+from runner.check.poison import Poison, find_unwritten, holds_poison, same_bytes
 from runner.dtypes import DTYPES
 from runner.tensors.layout import storage_bytes, unpack
 
-FIRST, SECOND = POISONS
+FIRST, SECOND = POISONS = (Poison.NAN.byte(None), Poison.SMALL.byte(None))
 each_dtype = pytest.mark.parametrize(
     "dtype", [dtype for dtype in DTYPES.values() if dtype.kind != "complex"], ids=lambda d: d.name
 )
@@ -65,3 +65,12 @@ def test_same_bytes_compares_bits():
     assert not same_bytes(np.zeros(2), np.zeros(3))
     with pytest.raises(ValueError, match="contiguous"):
         same_bytes(np.zeros(4)[::2], np.zeros(2))
+
+
+@pytest.mark.parametrize(
+    "dtype", [each for each in DTYPES.values() if each.kind in ("float", "int")], ids=str
+)
+def test_the_poisons_lie_beyond_ordinary_values_on_both_sides(dtype):
+    high, low = (poisoned((2,), dtype, each.byte(dtype)).astype(float) for each in (Poison.HIGH, Poison.LOW))
+    reach = 7 if dtype.bits == 4 else 127
+    assert np.isfinite([high, low]).all() and (high >= reach).all() and (low <= -reach).all()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -58,4 +59,20 @@ def aborting_setup():
 def report_modules():
     heavy = {"pandas", "pyarrow", "pydantic", "hydra", "omegaconf"} & sys.modules.keys()
     print(f"heavy modules: {sorted(heavy)}")
+    return {}
+
+
+def row_max(x):
+    return x.max(axis=1)
+
+
+def scale(x, w):
+    with Path("goldens.txt").open("a") as log:
+        print(x[0], file=log)
+    return x * w
+
+
+def logging_setup():
+    with Path("setups.txt").open("a") as log:
+        print(file=log)
     return {}

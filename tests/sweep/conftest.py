@@ -8,7 +8,7 @@ from tests.sweep.lab import KERNELS, Lab
 @pytest.fixture(scope="session")
 def libraries(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kernels")
-    first, *others = (KERNELS / f"{name}.cpp" for name in ("twice", "faults", "logged", "others"))
+    first, *others = (KERNELS / f"{name}.cpp" for name in ("twice", "faults", "logged", "memory", "others"))
     links = ("-lnnopbase", "-lhccl", "-lascendcl", f"-Wl,-rpath,{host_root() / 'lib64'}")
     build_library(first, folder / "libtest_kernels.so", *others, *links)
     build_library(KERNELS / "dies_on_load.cpp", folder / "libdies_on_load.so")

@@ -113,7 +113,7 @@ def test_a_check_that_zeros_would_pass_is_vacuous(lab):
 
 def test_a_result_kept_from_an_earlier_case_fails(lab):
     frame = lab.run("op=twice", impls("replays_first_result"), sizes([1000, 999]))
-    assert verdicts(frame) == ["pass", "fail mismatch"]
+    assert verdicts(frame) == ["fail mismatch"] * 2
 
 
 def test_without_a_golden_the_guards_still_work(lab):
