@@ -133,6 +133,10 @@ class Runner:
     def complete(self) -> bool:
         """Runs the plan's inspected cases that the folder lacks, holding no rows. False if some are left."""
         folder = self._open_folder()
+        if failed := self.plan.jobs[0].settings.only_failed:
+            self._log.note(
+                f"only_failed: {len(self.plan.cases):,} of the cases were not accepted in {failed}"
+            )
         if self.plan.uses_launcher:
             from runner.cluster.launchers import launch_jobs
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hydra.core.override_parser.types import Quote, QuotedString
+
 from runner.cases.case import Case, Job
 from runner.cases.expand import plan_cases
 from runner.cases.shapes import settings_with_shapes
@@ -66,6 +68,8 @@ def plan_of(composed: ComposedCommand) -> Plan:
     job_configs: dict[int, JobConfig] = {}
     for each in composed.jobs:
         each.config.pop("resume", None)
+        if isinstance(failed := each.config.get("only_failed"), str):
+            each.config["only_failed"] = str(_sweep_folder(failed).absolute())
         settings = settings_with_shapes(each.config, each.origins)
         _check_job(each, composed.jobs, settings.isolate, len(settings.shapes or ()))
         # Copied variables stay those of whoever runs the sweep, and may be secrets.
@@ -103,6 +107,12 @@ def compose_command(arguments: Arguments) -> ComposedCommand:
     if replayed is not None:
         command = _with_folders(command, saved.read_command("replay", replayed), new_dirs)
     overrides = _without(command.overrides, "resume", "replay")
+    if (failed := _folder(command, "only_failed")) is not None:
+        if resumed is None and replayed is None:
+            command = _continued(command, saved.read_command("only_failed", failed), new_dirs)
+            replayed = _folder(command, "replay")
+        overrides = _without(command.overrides, "resume", "replay", "only_failed")
+        overrides.append(f"only_failed={QuotedString(str(failed.absolute()), Quote.single).with_quotes()}")
     dirs = ConfigDirs(list(map(Path, command.config_dirs)), command.config_name, overrides)
     composer = Composer(dirs, list(map(Path, command.working_dirs)))
 

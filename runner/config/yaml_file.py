@@ -22,7 +22,7 @@ MAX_VALUES = 1_000_000  # written out; each takes some 500 bytes while it is rea
 MAX_ALIASED = 1_000_000  # values that aliases may add to those
 MAX_CHARACTERS = 100_000_000  # in all values, as aliases expand them
 # Their values stay as typed: tag 007 is not 7, and the case id 12e45 is no float.
-TEXT_KEYS = ("tag", "case", "description", "output_dir", "resume", "replay")
+TEXT_KEYS = ("tag", "case", "description", "output_dir", "resume", "replay", "only_failed")
 
 _TAG = "tag:yaml.org,2002:"
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"

@@ -13,7 +13,9 @@ bool holds_byte(const float* value, int byte) {
 }
 
 // How a cheat would tell a checked launch from a timed one.
-bool is_poisoned(const float* y) { return holds_byte(y, 0xFF) || holds_byte(y, 0x7B) || holds_byte(y, 0xFB); }
+bool is_poisoned(const float* y) {
+    return holds_byte(y, 0xFF) || holds_byte(y, 0x7B) || holds_byte(y, 0xFB) || holds_byte(y, 0xAA);
+}
 
 }  // namespace
 
@@ -94,7 +96,7 @@ TWICE(wrong_while_timed) {
 
 TWICE(idle_while_timed) {
     static int launches = 0;
-    if (launches++ == 0 || holds_byte(y, 0x7B) || holds_byte(y, 0xFB)) twice(x, y, n);
+    if (launches++ == 0 || (is_poisoned(y) && !holds_byte(y, 0xFF))) twice(x, y, n);
 }
 
 TWICE(overruns_while_timed) { twice(x, y, is_poisoned(y) ? n : n + 1); }

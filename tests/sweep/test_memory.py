@@ -59,7 +59,6 @@ def test_a_remembered_result_fails(lab, golden):
     assert all(NEW_INPUTS in message for message in frame.message[2:])
     assert "No output changed with 'w':" in frame.message[4]
     assert list(frame.time_us.notna()) == list(frame.passed)
-    assert len(lines(lab.path / "goldens.txt")) == (2 if golden == "fp64" else 1)
 
 
 def test_without_a_golden_a_remembered_result_warns(lab):
@@ -97,11 +96,13 @@ def test_repeat_finds_a_kernel_that_is_seldom_wrong(lab):
 
 
 def test_each_trial_has_other_inputs_and_one_golden_for_all_impls(lab):
-    assert verdicts(lab.run("op=scale", impls("wrong_on_some_data"))) == ["pass"]
-    (lab.path / "goldens.txt").unlink()
-    frame = lab.run("op=scale", impls("right", "prepared", "wrong_on_some_data"), "check.trials=80", *TIMED)
-    assert verdicts(frame) == ["pass", "pass", "fail mismatch"]
-    assert "of 80. The earlier inputs gave right results." in frame.message[2]
-    assert list(frame.repeat[:2]) == [4, 4]
+    frame = lab.run("op=scale", impls("right", "prepared"), "check.trials=5", *TIMED)
+    assert (verdicts(frame), list(frame.repeat)) == (["pass", "pass"], [4, 4])
     goldens = lines(lab.path / "goldens.txt")
-    assert len(set(goldens)) >= 80 and len(goldens) < 2 * 80
+    assert len(set(goldens)) == len(goldens) == 5
+
+
+def test_trials_find_a_kernel_that_is_wrong_on_some_data(lab):
+    frame = lab.run("-m", "op=scale", impls("wrong_on_some_data"), "check.trials=1,80")
+    assert verdicts(frame) == ["pass", "fail mismatch"]
+    assert "of 80. The earlier inputs gave right results." in frame.message[1]

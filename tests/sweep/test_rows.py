@@ -3,7 +3,7 @@
 import pytest
 
 from runner.errors import RunnerError
-from tests.sweep.lab import impls, sizes, verdicts
+from tests.sweep.lab import impls, log_of, sizes, verdicts
 
 
 def run_rows(lab, rows, *overrides):
@@ -121,3 +121,23 @@ def test_rounds_run_without_a_timer_too(lab):
     frame = lab.run("op=twice", impls("logged"), "timing.rounds=3")
     assert (frame.rounds[0], frame.time_us.isna()[0]) == (3, True)
     assert len(lab.launches()) - once >= 3 * 2
+
+
+def test_only_failed_runs_what_a_sweep_did_not_accept(lab):
+    first = run_rows(lab, "[{n: 9}, {n: 9, name: known, expect: fail}]", impls("right", "one_wrong"))
+    again = lab.call("only_failed=outputs/latest")
+    assert list(zip(again.impl, again["name"].fillna(""), strict=True)) == [
+        ("one_wrong", ""),
+        ("right", "known"),
+    ]
+    assert again.attrs["folder"] != first.attrs["folder"]
+    assert len(lab.call("resume=outputs/latest")) == 2
+    assert list(lab.call("only_failed=outputs/latest", "check.atol=1").status) == ["pass", "pass"]
+    assert list(lab.call("only_failed=outputs/latest")["name"]) == ["known"]
+
+
+def test_only_failed_of_a_green_sweep_runs_nothing(lab):
+    lab.run("op=twice", impls("right"))
+    frame = lab.call("only_failed=outputs/latest")
+    assert (len(frame), frame.attrs["exit_code"]) == (0, 0)
+    assert "only_failed" in log_of(frame)
