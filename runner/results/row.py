@@ -116,6 +116,8 @@ class Origin:
     library: str | None = None
     library_sha256: str | None = None
     host: str | None = None
+    commit: str | None = None  # of the user's repository
+    dirty: bool | None = None
     started_at: Timestamp
     runner_version: str
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from runner.sweep.isolated import IsolatedWorkers
 from runner.sweep.observer import Observer
 from runner.sweep.pins import PinnedBuilds
 from runner.sweep.pool import Attempt, DevicePool
+from runner.sweep.revision import find_revision
 from runner.sweep.rows import build_row
 from runner.sweep.starter import WorkerStarter
 from runner.sweep.tasks import run_task
@@ -39,6 +41,7 @@ class Engine:
         self._builders: dict[tuple[object, ...], Builder] = {}
         self._loaded = LoadedVersions()
         self._pins = PinnedBuilds()
+        self._revisions = {each: find_revision(each) for each in {job.origins.folders for job in jobs}}
         self._failed_fast = False
 
     def __enter__(self) -> Engine:
@@ -150,6 +153,7 @@ class Engine:
         row = build_row(
             folder, inspected.job, attempt.case, attempt.outcomes, attempt.started_at, device, fingerprint
         )
+        row = replace(row, **self._revisions[inspected.job.origins.folders]._asdict())
         journal.append(row)
         on_row(row)
         if printed := attempt.outcomes[0].printed:

@@ -26,6 +26,8 @@ _MAX_ORIGINS = 20
 _ORIGIN = {
     "sweep_id": "Sweep",
     "tag": "Tag",
+    "commit": "Commit",
+    "dirty": "Uncommitted changes",
     "backend": "Backend",
     "device": "Device",
     "device_id": "Device ids",
