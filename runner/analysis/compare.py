@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from runner.analysis.display import value_text
-from runner.analysis.interval import Ratio, Verdict, time_ratio
+from runner.analysis.interval import DEFAULT_THRESHOLD, Ratio, Verdict, time_ratio
 from runner.analysis.records import Record, distinct, group_by, param_columns
 from runner.results.row import RAN_RIGHT
 
-DEFAULT_THRESHOLD = 0.05
 # Where a sweep has several rows of one case, these pair them, in this order.
 _SETTINGS = ("name", "model", "timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
 _CONDITIONS = {"backend": "backends", "device": "devices", "ranks": "numbers of ranks"}

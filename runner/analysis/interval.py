@@ -12,6 +12,7 @@ from runner.analysis.records import Record
 from runner.timing.statistics import STATISTICS
 
 Verdict = Literal["slower", "faster", "same", "inconclusive"]
+DEFAULT_THRESHOLD = 0.05
 
 # Two-sided 95% points of Student's t, for 1 to 10 degrees of freedom.
 _T_95 = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)
@@ -23,7 +24,7 @@ _DRIFT, _DRIFT_WITH_ROUNDS = 0.06, 0.04
 # A neighbour on the same core was seen to add up to this share, so it explains no larger a change.
 _MAX_DISTURBANCE = 0.3
 # The timers' own share of a sample moves by this much between runs, which swamps a very short kernel.
-_LEAST_CHANGE_US = 0.5
+LEAST_CHANGE_US = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Ratio:
         if self.interval is None:
             return "inconclusive"
         (low, high), factor = self.interval, 1 + threshold
-        resolved = abs(self.b_us - self.a_us) >= _LEAST_CHANGE_US
+        resolved = abs(self.b_us - self.a_us) >= LEAST_CHANGE_US
         if resolved and self.value > factor and low > 1:
             return "slower"
         if resolved and self.value < 1 / factor and high < 1:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
 from runner.results.row import ACCEPTED_BY_DEFAULT, PARAM_PREFIX
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 Record = dict[str, Any]  # column -> value; None where nothing was measured, and lists as tuples
 
@@ -33,7 +35,15 @@ _SETTINGS = (
 def to_records(frame: pd.DataFrame, samples: bool = False) -> list[Record]:
     """`samples_us` outweighs all the other columns together, so it comes only on request."""
     names = [name for name in frame.columns if samples or name != "samples_us"]
-    columns = [_values(frame, name) for name in names]
+    return _records(names, [_values(frame, name) for name in names])
+
+
+def records_of(table: pa.Table, names: Sequence[str]) -> list[Record]:
+    """The same, of these columns of an Arrow table."""
+    return _records(names, [_arrow_values(table, name) for name in names])
+
+
+def _records(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> list[Record]:
     records = [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
     for record in records:
         if record["accepted"] is None:
@@ -54,7 +64,7 @@ def distinct(records: Iterable[Record], column: str) -> list[Any]:
 def group_by(records: Iterable[Record], columns: Sequence[str]) -> dict[tuple[Hashable, ...], list[Record]]:
     groups: dict[tuple[Hashable, ...], list[Record]] = {}
     for record in records:
-        groups.setdefault(tuple(record[name] for name in columns), []).append(record)
+        groups.setdefault(tuple(map(record.__getitem__, columns)), []).append(record)
     return groups
 
 
@@ -92,6 +102,16 @@ def _values(frame: pd.DataFrame, name: str) -> list[Any]:
     if name in frame.attrs.get("json_columns", ()):
         return [None if text is None else _frozen(json.loads(text)) for text in values]
     return list(map(_frozen, values)) if column.dtype == object else values
+
+
+def _arrow_values(table: pa.Table, name: str) -> list[Any]:
+    from runner.results.schema import decode_column
+
+    if name == "started_at":  # pyarrow would import pandas for it
+        counts = table[name].combine_chunks().view("int64").to_pylist()
+        return [None if each is None else datetime.fromtimestamp(each / 1e6, timezone.utc) for each in counts]
+    values = decode_column(table, name)
+    return values if set(map(type, values)).isdisjoint((list, dict)) else list(map(_frozen, values))
 
 
 def _frozen(value: Any) -> Any:

@@ -25,10 +25,20 @@ _ORDERINGS: dict[str, Callable[[float, float], bool]] = {
 
 def find_column(word: str, columns: Sequence[str], option: str) -> str:
     """A column by its name, a parameter by its name alone, or an id as in a repro command's `case=`."""
-    for name in (word, PARAM_PREFIX + word, f"{word}_id"):
+    for name in _meanings(word):
         if name in columns:
             return name
     raise ConfigError(f"{option}: the results have no column '{word}'. {nearest(word, map(title, columns))}")
+
+
+def _meanings(word: str) -> list[str]:
+    return [word, PARAM_PREFIX + word, f"{word}_id"]
+
+
+def column_in(condition: str) -> list[str]:
+    """The columns that it may be about."""
+    match = _CONDITION.fullmatch(condition)
+    return _meanings(match[1]) if match else []
 
 
 def parse_condition(text: str, columns: Sequence[str]) -> Callable[[Record], bool]:

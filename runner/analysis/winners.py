@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runner.analysis.compare import DEFAULT_THRESHOLD
-from runner.analysis.interval import time_ratio
+from runner.analysis.interval import DEFAULT_THRESHOLD, time_ratio
 from runner.analysis.records import Record, distinct, group_by, param_columns
 
 _SAME_CONDITIONS = ("problem_id", "variant", "conditions_id", "device", "model")

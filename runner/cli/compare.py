@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,12 +11,12 @@ from typing import get_args
 from rich.console import Console
 
 from runner.analysis.columns import Column, make_column
-from runner.analysis.compare import DEFAULT_THRESHOLD, Comparison, Pair, compare
+from runner.analysis.compare import Comparison, Pair, compare
 from runner.analysis.display import figure_text, plural, value_text, verdict_text
 from runner.analysis.facts import backend_lines, method_lines
 from runner.analysis.interval import Ratio, Verdict
 from runner.analysis.records import Record, label_columns, param_columns, to_records, variant_columns
-from runner.cli.parsers import command_parser
+from runner.cli.parsers import add_threshold, command_parser
 from runner.errors import ConfigError, StoreError
 from runner.results.folder import find_sweep, find_sweeps, folder_of, is_unfinished
 from runner.results.row import RAN_RIGHT
@@ -70,26 +69,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("a", metavar="A", nargs="?", type=Path, help="default: the sweep before B")
     parser.add_argument("b", metavar="B", nargs="?", type=Path, help="default: the latest sweep")
-    parser.add_argument(
-        "--threshold",
-        metavar="SHARE",
-        type=_threshold,
-        default=DEFAULT_THRESHOLD,
-        help="the smallest change that counts (default: %(default)s)",
-    )
+    add_threshold(parser)
     parser.add_argument("--force", action="store_true", help="allow different devices, timers or cache modes")
     parser.add_argument("--all", action="store_true", help="list every case, however many there are")
     return parser
-
-
-def _threshold(text: str) -> float:
-    try:
-        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a share of the time. Write 0.05 or 5%.")
-    return value
 
 
 def _previous(sweep: Path) -> Path:

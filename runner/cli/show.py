@@ -26,7 +26,7 @@ from runner.analysis.records import (
 )
 from runner.analysis.select import best_per_case, find_column, parse_condition, sort_records
 from runner.analysis.support import probes_support
-from runner.cli.parsers import sweep_parser
+from runner.cli.parsers import add_where, sweep_parser
 from runner.errors import ConfigError, nearest
 from runner.results.folder import find_sweep, folder_of, is_unfinished, write_output
 from runner.results.row import PARAM_PREFIX
@@ -94,7 +94,7 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = sweep_parser("show", "Print a sweep's results.", _EXAMPLES)
     add = parser.add_argument
-    add("--where", "--filter", metavar="TEST", action="append", default=[], help="NAME=A,B or != < <= > >= ~")
+    add_where(parser)
     add("--failures", action="store_true", help="only the cases whose status was not accepted")
     add("--sort", metavar="NAMES", type=_names, default=[], help="columns to sort by; NAME:desc reverses")
     add("--best", metavar="PARAM", help="the fastest value of a parameter, or of impl, for each case")

@@ -48,7 +48,7 @@ def encode_column(name: str, values: Sequence[Any]) -> tuple[pa.Field, pa.Array]
 
 def decode_column(table: pa.Table, name: str) -> list[Any]:
     """The values that `encode_column` was given; all None if the table lacks the column."""
-    if name not in table.column_names:
+    if name not in table.column_names or table[name].null_count == table.num_rows:
         return [None] * table.num_rows
     values: list[Any] = table[name].to_pylist()
     if holds_json(table.schema.field(name)):

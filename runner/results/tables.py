@@ -5,11 +5,11 @@ from __future__ import annotations
 import io
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,21 +19,24 @@ from runner.results.journal import Entry, read_part
 from runner.results.row import PARAM_PREFIX
 from runner.results.schema import CASE_FIELDS, SCHEMA, decode_column, encode_column, holds_json
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _BATCH_ROWS = 256  # Python rows take about ten times the memory of Arrow's, so few are held at once
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 _REQUIRED = ("schema_version", "sweep_id", "case_id", "op", "impl", "dtype", "status")
 
 
-def read_parquet(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+def read_parquet(path: Path, wanted: Callable[[str], bool] | None = None) -> pa.Table:
     try:
         with path.open("rb") as stream:
             file = pq.ParquetFile(stream, page_checksum_verification=True)
-            missing = [name for name in _REQUIRED if name not in file.schema_arrow.names]
+            names = file.schema_arrow.names
+            missing = [name for name in _REQUIRED if name not in names]
             if missing:
                 raise StoreError(
                     f"{path} is not a results file: it has no column {missing[0]}. Name another."
                 )
-            table = file.read(columns, use_threads=False)
+            table = file.read(wanted and list(filter(wanted, names)), use_threads=False)
         table.validate(full=True)
     except (FileNotFoundError, PermissionError) as error:
         raise StoreError(
@@ -59,7 +62,19 @@ def read_parts(paths: Iterable[Path]) -> list[pa.Table]:
 
 def join(tables: Sequence[pa.Table]) -> pa.Table:
     """All the rows and all the columns, with the parameters after the case's own."""
-    tables = [SCHEMA.empty_table(), *tables]
+    alike: dict[bytes, list[int]] = {}  # joining by column is slow, so the tables of one schema go first
+    for at, table in enumerate(tables):
+        alike.setdefault(table.schema.serialize().to_pybytes(), []).append(at)
+    joined = _join_unlike([pa.concat_tables([tables[at] for at in own]) for own in alike.values()])
+    order = [at for own in alike.values() for at in own]
+    if order == sorted(order):
+        return joined
+    sources = np.repeat(order, [tables[at].num_rows for at in order])
+    return joined.take(np.argsort(sources, kind="stable"))
+
+
+def _join_unlike(tables: Sequence[pa.Table]) -> pa.Table:
+    tables = [pa.Table.from_batches([], SCHEMA), *tables]
     names = list(dict.fromkeys(name for table in tables for name in table.column_names))
     params = [name for name in names if name.startswith(PARAM_PREFIX)]
     ordered = dict.fromkeys([*names[: len(CASE_FIELDS)], *params, *names])
@@ -79,7 +94,10 @@ def settle(table: pa.Table) -> pa.Table:
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get, use_threads=False)
+    import pandas as pd  # only now, since `history` does without
+
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    frame: pd.DataFrame = table.to_pandas(types_mapper=nullable.get, use_threads=False)
     if json_columns := [field.name for field in table.schema if holds_json(field)]:
         frame.attrs["json_columns"] = json_columns
     return frame
@@ -126,7 +144,7 @@ def _join_column(tables: Sequence[pa.Table], name: str) -> tuple[pa.Field, pa.Ch
     if name in SCHEMA.names or all(_alike(field, other) for other in fields):
         try:
             chunks = [
-                [pa.nulls(table.num_rows, field.type)] if column is None else column.cast(field.type).chunks
+                [pa.nulls(table.num_rows, field.type)] if column is None else _as(column, field).chunks
                 for table, column in zip(tables, columns, strict=True)
             ]
             return field, pa.chunked_array(list(itertools.chain.from_iterable(chunks)), field.type)
@@ -135,12 +153,18 @@ def _join_column(tables: Sequence[pa.Table], name: str) -> tuple[pa.Field, pa.Ch
     return encode_column(name, [value for table in tables for value in decode_column(table, name)])
 
 
+def _as(column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
+    return column if column.type == field.type else column.cast(field.type)  # the first cast is slow
+
+
 def _alike(field: pa.Field, other: pa.Field) -> bool:
     return bool(field.type == other.type) and holds_json(field) == holds_json(other)
 
 
 def _table_of(columns: Sequence[tuple[pa.Field, pa.Array]]) -> pa.Table:
-    return pa.table([array for _, array in columns], schema=pa.schema([field for field, _ in columns]))
+    return pa.Table.from_arrays(
+        [array for _, array in columns], schema=pa.schema([field for field, _ in columns])
+    )
 
 
 def _speedups(table: pa.Table) -> pa.Array:

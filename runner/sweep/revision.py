@@ -23,10 +23,15 @@ class Revision(NamedTuple):
 
 def find_revision(folders: Iterable[Path]) -> Revision:
     """Of the first of the user's folders that lies in a repository with a commit. Empty without git."""
-    for folder in [each for each in folders if each != conf_dir()]:
+    for folder in [each for each in folders if not each.is_relative_to(conf_dir())]:
         with suppress(OSError, subprocess.SubprocessError):
             status = subprocess.run(
-                _STATUS, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_S, check=True
+                _STATUS,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TIMEOUT_S,
+                check=True,
             ).stdout
             if head := re.search(rb"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE):
                 return Revision(head[1].decode(), any(line[:1] != b"#" for line in status.splitlines()))

@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("timers", "sweep", "check", "kernels", "compare")
+BENCHMARKS = ("timers", "sweep", "check", "kernels", "compare", "history")
 
 
 def main(names):

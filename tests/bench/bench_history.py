@@ -11,19 +11,20 @@ import runner
 from tests.bench.harness import RUNNER, Table, run_process, scratch_project
 
 SWEEPS, RUNS, BAR_S = 500, 5, 2.0
-PEER = (
-    "import glob, pandas as pd; pd.concat([pd.read_parquet(f) for f in glob.glob('tree/*/*/results.parquet')])"
-)
+PEER = "import glob, pandas as pd; pd.concat(map(pd.read_parquet, glob.glob('tree/*/*/results.parquet')))"
 
 
 def write_tree(root):
     """The kernel gets 20% slower at the 300th commit."""
     frame = runner.run("op=vec_add", "grid.n=[1024,4096,16384,65536]", "timing.repeat=50", quiet=True)
+    assert frame.passed.all()
     table = pq.read_table(f"{frame.attrs['folder']}/results.parquet")
     rng = np.random.default_rng(0)
     for number in range(SWEEPS):
         name = f"20260101-{number:06}-abcdef"
-        times = table["time_us"].to_numpy() * rng.lognormal(0, 0.02, len(table)) * (1.2 if number >= 300 else 1)
+        times = (
+            table["time_us"].to_numpy() * rng.lognormal(0, 0.02, len(table)) * (1.2 if number >= 300 else 1)
+        )
         own = table
         for column, values in {
             "sweep_id": [name] * len(table),
@@ -55,11 +56,15 @@ def main():
     }
     with scratch_project() as folder:
         cases = write_tree(folder / "tree")
-        caption = f"{SWEEPS} sweeps of {cases} cases; a whole process, best of {RUNS}. The bar is {BAR_S:g} s."
+        caption = (
+            f"{SWEEPS} sweeps of {cases} cases; a whole process, best of {RUNS}. The bar is {BAR_S:g} s."
+        )
         table = Table(caption, "Command", "Seconds", "CPU seconds")
         for name, command in commands.items():
             wall, cpu = np.min([timed(*command) for _ in range(RUNS)], axis=0)
-            table.row(name, f"{wall:.2f}", f"{cpu:.2f}", met=None if name.startswith("Peer") else wall <= BAR_S)
+            table.row(
+                name, f"{wall:.2f}", f"{cpu:.2f}", met=None if name.startswith("Peer") else wall <= BAR_S
+            )
     return int(table.missed)
 
 
