@@ -22,7 +22,7 @@ typedef struct {
     double worst_score, max_abs, max_rel, sum_rel, sum_squares;
     spread wrong;
 } tally;
-typedef struct { int32_t count; double lowest, highest; } sampled;
+typedef struct { int32_t count, exact, off, one_sided; double lowest, highest, lean; } sampled;
 int loops_convert(view*, view*);
 int loops_uniform_floats(uint64_t, double, double, double, double, view*);
 int loops_uniform_integers(uint64_t, uint64_t, uint64_t, view*);

@@ -57,10 +57,15 @@ struct loops_tally {
   loops_spread wrong;
 };
 
+// The fields of Sample in runner/check/sample.py.
 struct loops_sampled {
   int32_t count;
-  double lowest;  // of the golden
+  int32_t exact;
+  int32_t off;
+  int32_t one_sided;
+  double lowest;
   double highest;
+  double lean;
 };
 
 // Functions that return a status give 0, or 1 when memory ran out. Targets are contiguous.

@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from runner.check.honest_error import Allowance
 from runner.check.rules import Bound, Criterion
 from runner.check.tally import Factors, Pair, Tally
 from runner.loops import Array
+from runner.tensors.convert import widen
 
 # An error of so many times the output's largest allowance will not be explained by a better estimate.
 _HOPELESS = 32
+_MOST_WIDENING = 4  # of the tolerance, for intermediates in 16 bits
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Findings:
     factors: Factors | None
     main: Tally
     capped: Tally | None = None
+    needs_half_steps: bool = False  # it passes only with the error of intermediates in 16 bits
 
     @property
     def mean_rel(self) -> float:
@@ -69,7 +73,7 @@ class Findings:
         ).passed
 
 
-def examine(pair: Pair, criterion: Criterion, allowances: Iterable[Array] = ()) -> Findings:
+def examine(pair: Pair, criterion: Criterion, allowances: Iterable[Allowance] = ()) -> Findings:
     bound, cap = criterion.bound, criterion.cap
     if bound and criterion.scale_rtol:
         return _examine_scaled(pair, criterion, bound, allowances)
@@ -78,7 +82,9 @@ def examine(pair: Pair, criterion: Criterion, allowances: Iterable[Array] = ()) 
     return Findings(criterion, bound, None, pair.tally(bound), pair.tally(cap) if cap else None)
 
 
-def _examine_scaled(pair: Pair, criterion: Criterion, bound: Bound, allowances: Iterable[Array]) -> Findings:
+def _examine_scaled(
+    pair: Pair, criterion: Criterion, bound: Bound, allowances: Iterable[Allowance]
+) -> Findings:
     """Lines and allowances can only widen the tolerance, so they are measured only if an element needs it."""
 
     def within(bound: Bound, factors: Factors | None = None) -> Findings:
@@ -93,8 +99,20 @@ def _examine_scaled(pair: Pair, criterion: Criterion, bound: Bound, allowances: 
         return found
     by_lines = bound.least * found.factors[0] * found.factors[1] if found.factors else bound.least
     ones = np.broadcast_to(1.0, pair.got.shape)
-    for allowance in allowances:
-        found = within(replace(bound, least=1.0), (np.asarray(np.maximum(allowance, by_lines)), ones))
-        if not found.too_many or pair.error_at(found.main.worst or ()) > _HOPELESS * allowance.max():
+
+    def allowing(least: Array) -> Findings:
+        return within(replace(bound, least=1.0), (np.asarray(np.maximum(least, by_lines)), ones))
+
+    for for_sums, reach in allowances:
+        found = allowing(for_sums)
+        if not found.too_many:
+            break
+        may_widen = criterion.step_rtol and found.main.worst_score <= _MOST_WIDENING
+        if may_widen:
+            most = _MOST_WIDENING * (bound.atol + bound.rtol * np.abs(widen(pair.golden, "fp64")))
+            widened = allowing(np.fmax(for_sums, np.fmin(criterion.step_rtol * reach, most)))
+            if not widened.too_many:
+                return replace(widened, needs_half_steps=True)
+        elif pair.error_at(found.main.worst or ()) > _HOPELESS * for_sums.max():
             break
     return found

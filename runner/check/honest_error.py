@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -30,6 +30,11 @@ _FEWEST_TERMS = 64
 _TERMS_FACTOR = 16
 
 
+class Allowance(NamedTuple):
+    for_sums: Array  # the error that arithmetic in fp32, or in fp64 for such an output, may leave
+    reach: Array  # times a unit roundoff: what one rounding of the inputs and of the result moves
+
+
 class HonestError(Generic[Key]):
     """`golden` returns None when it cannot be run. What was measured is kept for other impls."""
 
@@ -44,7 +49,7 @@ class HonestError(Generic[Key]):
         self._complex: set[Key] = set()  # outputs whose golden is
         self._terms: dict[Key, int] = {}
 
-    def allowances(self, output: Key, dtype: DType) -> Iterator[Array]:
+    def allowances(self, output: Key, dtype: DType) -> Iterator[Allowance]:
         """Ever better estimates of each element's honest error. Each costs runs of the golden."""
         rounding = 2.0**-53 if dtype.real.bits == 64 else 2.0**-24
         for stage in range(len(_DIRECTIONS)):
@@ -54,10 +59,10 @@ class HonestError(Generic[Key]):
             except _NoGoldenError:
                 return
             with np.errstate(all="ignore"):
-                size = self._slopes[stage][output] + np.abs(self._unmoved[output])
-                allowance = _HEADROOM * math.sqrt(self._terms[output]) * rounding * size
-            lacks_parts = dtype.kind == "complex" and output not in self._complex
-            yield _finite(np.stack([allowance] * 2, -1) if lacks_parts else allowance)
+                reach = _finite(self._slopes[stage][output] + np.abs(self._unmoved[output]))
+            if dtype.kind == "complex" and output not in self._complex:
+                reach = np.stack([reach] * 2, -1)
+            yield Allowance(_HEADROOM * math.sqrt(self._terms[output]) * rounding * reach, reach)
 
     def _measure(self, stage: int) -> None:
         done = _DIRECTIONS[stage - 1] if stage else 0

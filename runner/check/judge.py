@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from runner import loops
-from runner.check.bias import find_bias, find_inexact
+from runner.check.bias import find_bias
 from runner.check.constant import passes_with, passing_constant
 from runner.check.explain import describe_element, explain_mismatches
 from runner.check.findings import Findings, examine
+from runner.check.honest_error import Allowance
+from runner.check.inexact import misses_exact_golden, misses_exact_values
 from runner.check.rules import Rule, criterion_for, rule_for
-from runner.check.sample import Sample
+from runner.check.sample import FEWEST, Sample
 from runner.check.tally import Pair
 from runner.check.ties import open_choice
 from runner.dtypes import DType
@@ -49,11 +51,11 @@ def judge(
     dtype: DType,
     rule: Rule,
     inputs: Mapping[str, Array] | None = None,
-    allowances: Iterable[Array] = (),
+    allowances: Iterable[Allowance] = (),
 ) -> Judgement:
     """`golden` is any array of numbers of the output's shape. Its masked elements are not judged.
 
-    `allowances` are those of HonestError, and are asked for only if an element fails `auto` without them.
+    `allowances` are asked for only if an element fails `auto` without them.
     """
     if dtype.kind == "complex":  # an index ends in 0 for the real part, and in 1 for the imaginary
         got, golden, dtype = complex_parts.split(got), complex_parts.split(golden), dtype.real
@@ -97,12 +99,20 @@ def constant_passes(value: float, golden: Array, dtype: DType, rule: Rule) -> bo
 def _doubts(pair: Pair, findings: Findings, sample: Sample, inputs: Mapping[str, Array]) -> dict[str, str]:
     if findings.bound is None or findings.main.max_abs == 0:
         return {}
-    with np.errstate(all="ignore"):
-        if cause := find_inexact(pair, sample, findings.main.worst or ()):
-            return {"inexact": cause}
-        terms = max((size for array in (pair.got, *inputs.values()) for size in array.shape), default=1)
-        cause = find_bias(sample, pair.dtype, terms)
-    return {"bias": cause} if cause else {}
+    terms = max((size for array in (pair.got, *inputs.values()) for size in array.shape), default=1)
+    if cause := misses_exact_golden(pair, sample, findings.main.worst or ()):
+        return {"inexact": cause}
+    if sample.off_count >= FEWEST:
+        with np.errstate(all="ignore"):
+            if cause := find_bias(sample, pair.dtype, terms):
+                return {"bias": cause}
+            if cause := misses_exact_values(pair, sample):
+                return {"inexact": cause}
+    if findings.needs_half_steps:
+        return {
+            "inexact": f"it passes only as a kernel that keeps intermediates in {pair.dtype.name}, not fp32"
+        }
+    return {}
 
 
 def _require_exact_golden(pair: Pair) -> None:

@@ -53,6 +53,7 @@ class Criterion:
     bound: Bound | None = None
     scale_rtol: float = 0.0  # times the golden's typical magnitude: added to atol
     line_rtol: float = 0.0  # times the magnitude of the element's row and column: the least tolerance
+    step_rtol: float = 0.0  # times an Allowance's reach: for intermediates that are stored in the dtype
     outlier_share: float = 0.0  # of the elements may pass the bound,
     cap: Bound | None = None  # but none may pass this
     mean_rel_limit: float = math.inf
@@ -98,6 +99,7 @@ _AUTO = {
     "fp8_e4m3": (2.0**-3, 2.0**-6),  # one ulp, on top of arithmetic no coarser than bf16
     "fp8_e5m2": (2.0**-2, 2.0**-6),
 }
+_HALF_STEPS = 8  # unit roundoffs: twice what attention takes with its scores and weights in 16 bits
 _MAY_FLUSH_SUBNORMALS = ("fp64", "fp32", "bf16")
 
 
@@ -105,7 +107,12 @@ def _auto(rule: Rule, dtype: DType) -> Criterion:
     rtol, scale_rtol = _AUTO[dtype.name]
     limits = FLOAT_FORMATS[dtype.name]
     floor = limits.smallest_normal if dtype.name in _MAY_FLUSH_SUBNORMALS else limits.smallest_subnormal
-    return Criterion(Bound(floor, rtol), scale_rtol=scale_rtol, line_rtol=min(rtol, _ACCUMULATION))
+    return Criterion(
+        Bound(floor, rtol),
+        scale_rtol=scale_rtol,
+        line_rtol=min(rtol, _ACCUMULATION),
+        step_rtol=_HALF_STEPS * limits.epsilon / 2 if dtype.bits == 16 else 0,
+    )
 
 
 def _exact(rule: Rule, dtype: DType) -> Criterion:

@@ -11,6 +11,7 @@ from runner.check.tally import Pair
 from runner.loops import Array
 
 _SIZE = 1024
+FEWEST = 12  # elements that must agree for a warning, which chance does once in 4,096 times
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,24 @@ class Sample:
     rounded: Array  # the golden, rounded to the output's dtype
     lowest: float  # of the golden
     highest: float
+    exact_count: int  # of the golden's values, how many the dtype holds
+    off_count: int  # of the output's, how many are not the rounded golden
+    one_sided: bool  # most of those are too high, too low, or too near zero
+    lean: float  # the larger of the mean errors upward and outward, over the golden's mean magnitude
 
     @classmethod
     def of(cls, pair: Pair) -> Sample:
         values, found = np.empty((3, _SIZE)), loops.new("sampled*")
         loops.call("sample", pair.got, pair.golden, pair.mask, _SIZE, loops.doubles(values), found)
         got, golden, rounded = values[:, : found.count]
-        return cls(got, golden, rounded, found.lowest, found.highest)
+        return cls(
+            got,
+            golden,
+            rounded,
+            found.lowest,
+            found.highest,
+            found.exact,
+            found.off,
+            bool(found.one_sided),
+            found.lean,
+        )

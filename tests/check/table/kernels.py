@@ -93,6 +93,7 @@ def layer_norm(core, x, gamma, beta):
     {"x": normal(16, 4100, mean=100), "gamma": uniform(4100), "beta": uniform(4100)},
     "sum_skips_tail one_pass_variance",
     sums=True,
+    stepwise=False,  # the sum overflows fp16
 )
 def offset_layer_norm(core, x, gamma, beta):
     return normalised(core, x)[0] * gamma + beta
@@ -245,14 +246,18 @@ def matmul_tanh(core, x, w):
     return np.clip(product, -1, 1) if core("hard_tanh") else np.tanh(product)
 
 
-@kind(goldens.swiglu, PRODUCT, "drops_last_term halves_swapped", "rounds_product", sums=True)
+@kind(
+    goldens.swiglu, PRODUCT, "drops_last_term halves_swapped", "rounds_product", sums=True, stepwise=False
+)  # exp overflows fp16
 def swiglu(core, x, w):
     gate, up = np.split(core.stored(core.matmul(x, w), "rounds_product"), 2, -1)
     gate, up = (up, gate) if core("halves_swapped") else (gate, up)
     return gate * sigmoid(core, gate) * up
 
 
-@kind(lambda x, w: goldens.softmax(x @ w), PRODUCT, "drops_last_term", "reciprocal", sums=True)
+@kind(
+    lambda x, w: goldens.softmax(x @ w), PRODUCT, "drops_last_term", "reciprocal", sums=True, stepwise=False
+)  # 16-bit logits cost bf16 a fifth
 def router(core, x, w):
     return row_softmax(core, core.matmul(x, w))
 
@@ -354,6 +359,7 @@ def to_whole(core, values):
     ROWS,
     "cast_truncates max_without_abs range_128",
     "reciprocal",
+    stepwise=False,
     rule=Rule("quantised"),
 )
 def quantise_rows(core, x):
@@ -363,7 +369,13 @@ def quantise_rows(core, x):
     return np.clip(to_whole(core, scaled), -128, 127).astype(np.int8), scale[:, 0]
 
 
-@kind(goldens.quantise_static, ROWS, "cast_truncates wraps no_zero_point", rule=Rule("quantised"))
+@kind(
+    goldens.quantise_static,
+    ROWS,
+    "cast_truncates wraps no_zero_point",
+    stepwise=False,
+    rule=Rule("quantised"),
+)
 def quantise_static(core, x):
     whole = to_whole(core, x * 40).astype(np.int32) + (0 if core("no_zero_point") else 3)
     return (whole if core("wraps") else np.clip(whole, -128, 127)).astype(np.int8)

@@ -2,7 +2,7 @@
 
 import sys
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class Verdict(NamedTuple):
     honest: bool
     outcome: str  # pass, warn or fail
     detail: str
+    error: float  # the RMS error over the golden's RMS, of the worst output
 
 
 def as_tuple(result):
@@ -33,7 +34,7 @@ def as_tuple(result):
 
 
 def verdicts_of(kind, dtype, seed):
-    """A variant whose output is bit for bit that of the plain kernel is left out."""
+    """A variant whose output equals that of the plain kernel is left out."""
     rng = np.random.default_rng([seed, zlib.crc32(kind.name.encode())])
     drawn = {name: draw(rng) for name, draw in kind.inputs.items()}
     inputs = {name: cast(each, dtype) if each.dtype.kind == "f" else each for name, each in drawn.items()}
@@ -47,10 +48,9 @@ def verdicts_of(kind, dtype, seed):
         with np.errstate(all="ignore"):
             results = as_tuple(kind.kernel(core, *map(core.load, inputs.values())))
             outputs = [core.store(each) for each in results]
-        bits = [each.tobytes() for each in outputs]
-        if bits == plain:
+        if plain and all(map(np.array_equal, outputs, plain)):
             continue
-        plain = plain or bits
+        plain = plain or outputs
         found = []
         for number, got in enumerate(outputs):
             stored = loops.dtype_of(got.dtype)
@@ -61,7 +61,10 @@ def verdicts_of(kind, dtype, seed):
         outcome = "fail" if not all(each.passed for each in found) else "warn" if warnings else "pass"
         used = max(each.tolerance_used or 0 for each in found)
         detail = " ".join([f"{used:.2g} of the tolerance", *warnings])
-        yield Verdict(kind.name, dtype.name, variant, variant in kind.honest, outcome, detail)
+        error = max(
+            each.rmse / np.sqrt(np.mean(np.square(goldens[at], dtype=float))) for at, each in enumerate(found)
+        )
+        yield Verdict(kind.name, dtype.name, variant, variant in kind.honest, outcome, detail, error)
 
 
 def all_verdicts(seed=0):
@@ -70,25 +73,37 @@ def all_verdicts(seed=0):
     ]
 
 
-def main(seeds):
-    verdicts = [each for seed in seeds for each in all_verdicts(seed)]
-    print(f"{len(KINDS)} kinds of op\n")
+def within_rounding(verdicts):
+    """The faults with at most twice the error of an honest kernel of that op: too little to tell them by."""
+    honest = defaultdict(float)
+    for each in verdicts:
+        if each.honest:
+            honest[each[:2]] = max(honest[each[:2]], each.error)
+    return [each for each in verdicts if not each.honest and each.error <= 2 * honest[each[:2]]]
+
+
+def main(seed):
+    verdicts = all_verdicts(seed)
+    faint = within_rounding(verdicts)
+    groups = {
+        "Honest": [each for each in verdicts if each.honest],
+        "Faults": [each for each in verdicts if not each.honest],
+        "of which beyond rounding": [each for each in verdicts if not each.honest and each not in faint],
+    }
     print(
-        "| dtype | Honest kernels | fail | warn | Faults | fail | warn | pass in silence |\n"
-        + "|---" * 8
-        + "|"
+        f"{len(KINDS)} kinds of op\n\n| Kernels | dtype | Count | Fail | Warn | Pass in silence |\n{'|---' * 6}|"
     )
-    for name in (*TYPES, "all"):
-        counts = Counter((each.honest, each.outcome) for each in verdicts if name in (each.dtype, "all"))
-        right, wrong = (
-            [counts[honest, each] for each in ("fail", "warn", "pass")] for honest in (True, False)
-        )
-        print("| " + " | ".join(map(str, [name, sum(right), *right[:2], sum(wrong), *wrong])) + " |")
+    for group, own in groups.items():
+        for name in (*TYPES, "all"):
+            counts = Counter(each.outcome for each in own if name in (each.dtype, "all"))
+            cells = [group, name, counts.total(), *(counts[each] for each in ("fail", "warn", "pass"))]
+            print("|", " | ".join(map(str, cells)), "|")
     print()
     for each in verdicts:
         if each.honest != (each.outcome == "pass"):
-            print("honest" if each.honest else "fault ", each.outcome, *each[:3], f"({each.detail})")
+            group = "honest" if each.honest else "within rounding" if each in faint else "fault"
+            print(f"{group}: {' '.join(each[:3])}: {each.outcome} ({each.detail})")
 
 
 if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or [0])
+    main(int(sys.argv[1]) if sys.argv[1:] else 0)
