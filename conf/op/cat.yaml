@@ -6,7 +6,7 @@ inputs:
   parts:
     count: len(lengths)
     shape: "[width, lengths[i]] if dim % 2 else [lengths[i], width]"
-    range: [0, 100]
+    range: "[-10**9, 10**9] if dtype in [int32, int64] else [0, 100]"
 outputs:
   out: {shape: "[width, sum(lengths)] if dim % 2 else [sum(lengths), width]"}
 golden: runner.goldens.movement:cat

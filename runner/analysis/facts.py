@@ -20,7 +20,7 @@ ADVICE = {
     "bias": "The errors are within tolerance, but lean one way. Check the rounding mode of casts, "
     "constants and counts. An approximate instruction can also be the cause.",
     "inexact": "The errors are within tolerance, but rounding the result does not explain them. "
-    "If the op is exact, set check.rule=exact.",
+    "Look for an intermediate in a narrow type. If the op is exact, set check.rule=exact.",
     "nondeterministic": "Outputs differ between launches, though within tolerance. "
     "Unless the kernel sums with atomics, look for a race.",
     "hazard": "The kernel breaks a rule that `check.allow` names, or one on which Huawei's documents are "

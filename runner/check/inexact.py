@@ -1,4 +1,4 @@
-"""Errors within the tolerance, in elements that need no rounding."""
+"""Errors within the tolerance, but more than the rounding of the result explains."""
 
 from __future__ import annotations
 
@@ -10,6 +10,10 @@ from runner.check.sample import FEWEST, Sample
 from runner.check.spread import Index
 from runner.check.tally import Pair
 from runner.tensors.convert import narrow
+from runner.tensors.limits import FLOAT_FORMATS
+
+_ONE_ROUNDING = 0.34  # its RMS error, in unit roundoffs
+_MOST_ROUNDINGS = 4  # times that: the error of 16 steps in a row
 
 
 def misses_exact_golden(pair: Pair, sample: Sample, worst: Index) -> str | None:
@@ -36,6 +40,19 @@ def misses_exact_values(pair: Pair, sample: Sample) -> str | None:
         f"it misses {missed.size / sample.exact_count:.0%} of the golden's values that {pair.dtype.name} "
         f"holds exactly, as with {got:.5g} for {golden:.5g}"
     )
+
+
+def scatters(pair: Pair, sample: Sample) -> str | None:
+    """For 16-bit outputs only: one in fp32 carries the error of its own long sums."""
+    if pair.dtype.kind != "float" or pair.dtype.bits != 16 or 3 * sample.off_count < sample.golden.size:
+        return None
+    limits, sizes = FLOAT_FORMATS[pair.dtype.name], np.abs(sample.golden)
+    typical = max(float(np.sqrt(np.square(sizes).mean())), limits.smallest_normal)
+    shares = (sample.got - sample.golden) / np.maximum(sizes, typical)
+    roundings = float(np.sqrt(np.square(shares).mean())) / (_ONE_ROUNDING * limits.epsilon / 2)
+    if roundings <= _MOST_ROUNDINGS:
+        return None
+    return f"its error is {roundings:.0f} times that of one rounding to {pair.dtype.name}"
 
 
 def _is_unrounded(pair: Pair) -> bool:

@@ -14,7 +14,7 @@ from runner.check.constant import passes_with, passing_constant
 from runner.check.explain import describe_element, explain_mismatches
 from runner.check.findings import Findings, examine
 from runner.check.honest_error import Allowance
-from runner.check.inexact import misses_exact_golden, misses_exact_values
+from runner.check.inexact import misses_exact_golden, misses_exact_values, scatters
 from runner.check.rules import Rule, criterion_for, rule_for
 from runner.check.sample import FEWEST, Sample
 from runner.check.tally import Pair
@@ -106,7 +106,7 @@ def _doubts(pair: Pair, findings: Findings, sample: Sample, inputs: Mapping[str,
         with np.errstate(all="ignore"):
             if cause := find_bias(sample, pair.dtype, terms):
                 return {"bias": cause}
-            if cause := misses_exact_values(pair, sample):
+            if cause := misses_exact_values(pair, sample) or scatters(pair, sample):
                 return {"inexact": cause}
     if findings.needs_half_steps:
         return {

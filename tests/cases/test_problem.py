@@ -31,6 +31,14 @@ def experiment(project, text):
         ("rtol: 0.5", "atol: 2", "atol: 1", "", Rule("allclose", 2, 0.5)),
         ("", "", "rule: allclose, atol: 1", "check.rule=exact", Rule("exact")),
         ("", "", "atol: 1", "check.rule=allclose", Rule("allclose", 1)),
+        ("rule: norm", "", "", "check.rtol=0.5", Rule("norm", None, 0.5)),
+        ("", "", "rule: norm, rtol: 1", "check.rtol=0.5", Rule("norm", None, 0.5)),
+        ("", "", "rule: norm, rtol: 1", "check.atol=2", Rule("allclose", 2, 1)),
+        ("", "", "atol: 1", "check.rule=quantised", Rule("quantised")),
+        ("", "", "rule: quantised, share: 0.5", "check.atol=1", Rule("allclose", 1)),
+        ("rule: exact", "", "", "check.share=0.1", Rule("quantised", share=0.1)),
+        ("", "", "", "check.function=a.py:b", Rule("function", function="a.py:b")),
+        ("rule: exact", "", "", "check.function=a.py:b", Rule("exact", function="a.py:b")),
     ],
 )
 def test_check_layers(toy, op, own, file, typed, expected):

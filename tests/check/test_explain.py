@@ -71,3 +71,26 @@ def test_the_spread_agrees_with_numpy(seed, shape):
     assert (spread.count, spread.first, spread.last) == (len(indices), tuple(positions[:4]), positions[-1])
     assert (spread.low, spread.high) == (tuple(indices.min(axis=0)), tuple(indices.max(axis=0)))
     assert spread.step == tuple(np.gcd.reduce(indices - indices[0], axis=0))
+
+
+def pointer(got, golden, **inputs):
+    return judge(
+        np.array(got, np.int32), np.array(golden), DTYPES["int32"], Rule(), inputs
+    ).message.splitlines()[-1]
+
+
+def test_integers_off_by_one_point_to_quantised():
+    golden = np.arange(0, 200, 2)
+    assert "use check.rule=quantised" in pointer(golden + (golden == 8), golden)
+    assert "too often for ties" in pointer(golden + 1, golden)
+    assert "quantised" not in pointer(golden + 2 * (golden == 8), golden)
+
+
+def test_ties_and_orders_point_to_a_function():
+    x = np.array([[5.0, 7, 7, 1], [2, 2, 0, 9]])
+    assert "equal values of x" in pointer([[2, 1], [3, 1]], [[1, 2], [3, 0]], w=x[0], x=x)
+    assert "equal values of x" in pointer([2, 3], [1, 3], x=x)
+    assert "equal values of x" in pointer([2, 3], [1, 3], x=x.T)
+    assert "another order" in pointer([[1, 2], [0, 3]], [[1, 2], [3, 0]], x=x)
+    assert "check.function" not in pointer([[1, 2], [3, 2]], [[1, 2], [3, 0]], x=x)
+    assert "check.function" not in pointer([[1, 2], [3, 77]], [[1, 2], [3, 0]], x=x)

@@ -96,3 +96,37 @@ def test_cann_legacy_limits_the_mean_and_the_largest_relative_error(name, limit)
 def test_bad_rules_are_refused(rule, name, complaint):
     with pytest.raises(ValueError, match=complaint):
         validate_rule(rule, DTYPES[name])
+
+
+@pytest.mark.parametrize(
+    ("count", "by", "share", "passes"),
+    [(1, 1, None, True), (2, 1, None, False), (1, 2, None, False), (29, -1, 0.29, True), (1, 1, 0, False)],
+)
+def test_quantised(count, by, share, passes):
+    golden = np.arange(100)
+    got = (golden + by * (golden < count)).astype(np.int8)
+    found = judge(got, golden, DTYPES["int8"], Rule("quantised", share=share))
+    assert (found.passed, found.mismatches) == (passes, count)
+
+
+def test_quantised_holds_floats_to_auto():
+    golden = np.arange(1.0, 200)
+    assert judge((golden * (1 + 1e-6)).astype(np.float32), golden, DTYPES["fp32"], Rule("quantised")).passed
+    assert not judge(
+        (golden + (golden == 1)).astype(np.float32), golden, DTYPES["fp32"], Rule("quantised")
+    ).passed
+
+
+@pytest.mark.parametrize(
+    ("errors", "used"), [([0, 0], 0), ([0.3, 0], 0.6), ([0.3, 0.39], 0.984), ([0.4, 0.4], 1.131)]
+)
+def test_norm(errors, used):
+    golden = np.ma.masked_greater([3, 4, np.nan, -np.inf, 1e6], 100)
+    got = (golden.data + np.array([*errors, 0, 0, 7])).astype(np.float32)
+    found = judge(got, golden, DTYPES["fp32"], Rule("norm", rtol=0.1))
+    assert (found.passed, found.tolerance_used) == (used <= 1, pytest.approx(used, abs=1e-3))
+    assert found.passed or "norm is 0.113 of the golden's; the norm rule allows 0.1" in found.message
+
+
+def test_norm_of_a_zero_golden_allows_nothing():
+    assert not judge(np.float32([0, 1e-30]), np.zeros(2), DTYPES["fp32"], Rule("norm", rtol=0.1)).passed

@@ -104,3 +104,15 @@ def test_constants():
     for value, name in ((1e9, "fp16"), (np.inf, "fp8_e4m3")):
         with pytest.raises(ValueError, match=f"does not fit {name}"):
             constant(value, (2,), DTYPES[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "beyond"), [("fp32", 3.4028235e38, 3.4028236e38), ("bf16", 3.39e38, 3.4e38)]
+)
+def test_the_largest_value_fits_as_it_is_printed(name, printed, beyond):
+    values = uniform(1, (1000,), DTYPES[name], -printed, printed).astype(np.float64)
+    assert np.isfinite(values).all() and values.max() > 3e38
+    assert np.isfinite(uniform(1, (3,), DTYPES[name], printed, printed).astype(np.float64)).all()
+    assert np.isfinite(normal(1, (3,), DTYPES[name], printed, 1).astype(np.float64)).all()
+    with pytest.raises(ValueError, match="does not fit"):
+        uniform(1, (3,), DTYPES[name], 0, beyond)

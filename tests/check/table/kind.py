@@ -52,7 +52,7 @@ def integers(*shape, low=0, high, dtype=np.int32):
 
 
 class Stepwise(np.ndarray):
-    """Rounds the result of every operation to `step_type`, as a chain of vector instructions in that type does."""
+    """Rounds each operation's result to `step_type`, as a chain of vector instructions in it does."""
 
     step_type = None
 

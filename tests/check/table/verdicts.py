@@ -90,9 +90,8 @@ def main(seed):
         "Faults": [each for each in verdicts if not each.honest],
         "of which beyond rounding": [each for each in verdicts if not each.honest and each not in faint],
     }
-    print(
-        f"{len(KINDS)} kinds of op\n\n| Kernels | dtype | Count | Fail | Warn | Pass in silence |\n{'|---' * 6}|"
-    )
+    print(f"{len(KINDS)} kinds of op\n")
+    print("| Kernels | dtype | Count | Fail | Warn | Pass in silence |\n|---|---|---|---|---|---|")
     for group, own in groups.items():
         for name in (*TYPES, "all"):
             counts = Counter(each.outcome for each in own if name in (each.dtype, "all"))
