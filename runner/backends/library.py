@@ -34,6 +34,7 @@ COPIES: dict[str, str] = {}  # the file to load in place of a library's own, by 
 _VENDOR_SYMBOL = re.compile(
     r"(?:acl\w*|rt|cu(?:da)?|hal)[A-Z]|Hccl|Nnopbase|Msprof|Adx|Dlog|_ZNK?(?:2op|4l0op|2ge|3Adx)"
 )
+_VENDOR_PATH = re.compile(r"(?i)/(?:ascend(?:-toolkit)?|cann|cuda)(?:-[\d.]\w*[^/]*)?/")
 
 
 def address_of(pointer: Any) -> int:
@@ -80,6 +81,8 @@ class SharedLibrary:
         self.path = path
         self._file = Path(COPIES.get(os.path.abspath(path), path))  # noqa: PTH100
         self._resolved = eager and _libc.dlopen(os.fsencode(self._file), os.RTLD_NOW | scope)
+        refusal = os.fsdecode(_ffi.string(_dlerror())) if eager and not self._resolved else ""
+        self._blamed = re.findall(r"^(.*): undefined symbol", refusal)  # it, or one that it links to
         # Lazy, because vendor libraries refer to functions that are never there.
         self.handle = self._resolved or _libc.dlopen(os.fsencode(self._file), os.RTLD_LAZY | scope)
         if not self.handle:
@@ -102,11 +105,10 @@ class SharedLibrary:
         """A call of a function that nothing defines would kill the process, in the cases that reach it."""
         if self._resolved:
             return
-        beside = [self.path.with_name(Path(name).name) for name in needed_libraries(self._file)]
-        for named, file in [
-            (self.path, self._file),
-            *((each, each) for each in beside if not is_installed(str(each))),
-        ]:
+        linked = [self.path.with_name(Path(name).name) for name in needed_libraries(self._file)]
+        linked += [Path(each) for each in self._blamed if not _VENDOR_PATH.search(each)]
+        own = {each: each for each in linked if not is_installed(str(each))}
+        for named, file in ({self.path: self._file} | own).items():
             missing = [
                 name if demangle(name) == name else f"{demangle(name)} ({name})"
                 for name in undefined_symbols(file)

@@ -103,7 +103,7 @@ class CaseResolver:
                     f"op.impls.{case.impl}", library, {"dtype": case.dtype, **case.params}, backend
                 )
                 path = find_library(job, name, backend) if name else None
-                on_model = path is not None and links_model(load_library(path))
+                on_model = path is not None and links_model(load_library(path, eager=True))
         return model_chip(job.settings.chip) if on_model else None
 
     def _impl(self, job: Job, case: Case, names: Mapping[str, Any]) -> Impl:

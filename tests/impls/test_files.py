@@ -43,6 +43,11 @@ def libraries(tmp_path_factory):
     (folder / "outer.c").write_text("void f(float*, int); void g(float* y, int n) { f(y, n); }")
     link = ["-L.", "-lbroken", "-Wl,-rpath,$ORIGIN"]
     subprocess.run(["cc", "-shared", "-fPIC", "outer.c", "-o", "libouter.so", *link], cwd=folder, check=True)
+    (folder / "far").mkdir()
+    link[-1] += "/.."
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "outer.c", "-o", "far/libfar.so", *link], cwd=folder, check=True
+    )
     return folder
 
 
@@ -81,9 +86,10 @@ def test_an_undefined_symbol_is_an_error_whether_or_not_the_case_reaches_it(writ
     write(
         own='library: libbroken.so, call: "void f(float* y, int n)"',
         linked='library: libouter.so, call: "void g(float* y, int n)"',
+        linked_from_afar='library: far/libfar.so, call: "void g(float* y, int n)"',
     )
     rows = sweep("op=t", "timing.timer=none", "grid.n=[7,100]")
-    assert list(rows.status) == ["error"] * 4
+    assert list(rows.status) == ["error"] * 6
     assert rows.message.str.contains("libbroken.so has the undefined symbol absent(int)", regex=False).all()
 
 
