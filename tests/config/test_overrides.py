@@ -29,6 +29,12 @@ def jobs(*overrides, multirun=False):
         ("a=甲,乙", True, ["甲", "乙"]),
         ("a=[1,2],[3],[]", True, [[1, 2], [3], []]),
         ("a=[甲],[乙]", True, [["甲"], ["乙"]]),
+        ("a=sort(range(10,0,-4))", True, [2, 6, 10]),
+        ("a=sort(range(1,10,4),reverse=true)", True, [9, 5, 1]),
+        ("a=sort(range(0,10,4),reverse=true)", True, [8, 4, 0]),
+        ("a=sort(sweep=range(10,0,-4))", True, [2, 6, 10]),
+        ("a=sort(range(0,1,0.4),reverse=true)", True, [0.8, 0.4, 0]),
+        ("grid.n=sort(range(10,0,-4))", False, [[2, 6, 10]]),
         ("op=glob(add*)", True, ["add", "adds"]),
     ],
 )
