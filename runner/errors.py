@@ -76,7 +76,7 @@ def shown(value: object) -> str:
 def nearest(word: object, valid: Iterable[object]) -> str:
     """A sentence that offers the valid word closest to `word`, or lists the valid ones."""
     words = {str(each).lower(): str(each) for each in valid}
-    close = difflib.get_close_matches(str(word).lower(), words, n=1, cutoff=0.6)
+    close = difflib.get_close_matches(str(word)[:200].lower(), words, n=1, cutoff=0.6)
     if close:
         return f"Did you mean '{words[close[0]]}'?"
     if not words:

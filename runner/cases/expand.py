@@ -24,7 +24,7 @@ from runner.results.store import read_table
 def plan_cases(jobs: Sequence[Job]) -> list[Case]:
     """Every case once, the impls of a problem side by side."""
     # The shards of one config are a family, and share its positions.
-    families = [digest(replace(job.settings, shard=None)) for job in jobs]
+    families = [digest(replace(job.settings, shard=None), job.environment) for job in jobs]
     heads = dict(zip(families, jobs, strict=True))
     _check_size(list(heads.values()))
     positions = itertools.count()
@@ -33,9 +33,8 @@ def plan_cases(jobs: Sequence[Job]) -> list[Case]:
     variants: dict[str, list[tuple[str, RowSpec]]] = defaultdict(list)
     for job, family in zip(jobs, families, strict=True):
         settings = job.settings
-        settings_id = digest(
-            conditions(settings), settings.op, settings.backend, settings.devices, settings.library_path
-        )
+        place = (settings.backend, settings.devices, settings.library_path, job.environment)
+        settings_id = digest(conditions(settings), settings.op, place)
         for case in itertools.chain.from_iterable(problems[family][settings.shard or 0 :: settings.shards]):
             seen = variants[case.case_id]
             variant = (settings_id, case.row)

@@ -65,7 +65,8 @@ def print_info(arguments: Arguments) -> int:
     command, job = composed.command, composed.jobs[0]
     values = [replace(each, prefix="~" if each.deletes else "++").for_hydra for each in job.values]
     dirs = ConfigDirs(list(map(Path, command.config_dirs)), command.config_name, command.overrides)
-    ask_hydra(dirs, [*job.choices, *values, *arguments.hydra_flags])
+    words = [*job.choices, *values] if "--info" in arguments.hydra_flags else []
+    ask_hydra(dirs, [*words, *arguments.hydra_flags])
     return 0
 
 

@@ -24,6 +24,7 @@ PRIMARY = "config"
 SUFFIXES = (".yaml", ".yml")
 GROUPS = ("op", "experiment")
 MAX_KEYS = 10_000  # outside lists; Hydra takes a third of a millisecond over each
+MAX_INCLUDED = 100  # by one defaults list, and by those of the files in it
 _PACKAGE = re.compile(r"^[ \t]*#+[ \t]*@package[ \t]+(?!_group_)(\S+)", re.MULTILINE)
 _PACKAGES = {"experiment": "_global_", "op": "op"}
 
@@ -45,6 +46,7 @@ class ConfigDirs:
         self.folders = list(dict.fromkeys(each for each in (*first, conf_dir()) if each.is_dir()))
         self.primary = without_suffix(primary)
         self.documents: dict[str, Document] = {}  # those read so far, by their names
+        self._included: dict[str, int] = {}
         self.options = cache(self._options)
         if self.find(self.primary) is None:
             hint = nearest(primary, [path.stem for each in self.folders for path in each.glob("*.y*ml")])
@@ -63,7 +65,27 @@ class ConfigDirs:
             path = self.find(name)
             assert path is not None
             self.documents[name] = _read(path, name, is_primary=name in (PRIMARY, self.primary))
+            self._count_included(name)
         return self.documents[name]
+
+    def _count_included(self, name: str) -> None:
+        """A file may be included many times over, and Hydra composes each."""
+        document, count = self.documents[name], 1
+        for entry in document.defaults:
+            group, at, _ = group_of(entry).partition("@")
+            base = (
+                ""
+                if " /" in f" {entry if isinstance(entry, str) else next(iter(entry))}"
+                else name.rpartition("/")[0]
+            )
+            other = "/".join(
+                filter(None, [base, group, *([] if isinstance(entry, str) else [str(option_of(entry))])])
+            )
+            if (at or isinstance(entry, str)) and self.find(other) and self.document(other):
+                count += self._included.get(other, 0)
+        self._included[name] = count
+        if count > MAX_INCLUDED:
+            raise document.blame("defaults", f"includes over {MAX_INCLUDED} files in all. Remove some.")
 
     def _options(self, group: str) -> dict[str, list[Path]]:
         """The names of a group's files, also in sub-folders, each with the folders that hold one."""
@@ -152,9 +174,9 @@ def _read(path: Path, name: str, is_primary: bool) -> Document:
 
 def _check_defaults(document: Document, in_experiment: bool) -> None:
     entries = document.defaults
-    if not isinstance(entries, list) or len(entries) > 100:
+    if not isinstance(entries, list) or len(entries) > MAX_INCLUDED:
         raise document.blame(
-            "defaults", "is not a list of up to 100 entries, such as `- override /op: NAME`."
+            "defaults", f"is not a list of up to {MAX_INCLUDED} entries like `- override /op: NAME`."
         )
     for index, entry in enumerate(entries):
         key, is_choice = f"defaults.{index}", isinstance(entry, dict) and len(entry) == 1

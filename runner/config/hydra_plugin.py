@@ -128,7 +128,8 @@ def hydra_reads(reading: Reading) -> Iterator[None]:
         running, store, runtime = GlobalHydra.instance(), ConfigStore.instance(), JobRuntime.instance()
         before = running.hydra, store.repo, runtime.get("name"), HydraConfig.instance().cfg
         running.clear()
-        store.repo = {"hydra": store.repo["hydra"]}  # else the caller's schema called config would be ours
+        # Only Hydra's own entries, or else the caller's schema called config would be ours.
+        store.repo = {name: each for name, each in store.repo.items() if name.startswith(("hydra", "_"))}
         token = _READING.set(reading)
         try:
             yield

@@ -17,11 +17,12 @@ from runner.config.origins import BadKeyError
 from runner.config.tree import Config, Key, dotted, leaves, mapped
 
 MAX_VALUES = 100_000
+MAX_DISTINCT = 10_000  # OmegaConf takes a millisecond to parse each
 MAX_CHARACTERS = 10_000_000
 MAX_LENGTH = 100_000  # of a text that holds one
 MAX_REFERENCES = 1_000  # in one text
 MAX_NESTING = 8  # OmegaConf's parser recurses
-MAX_CHAIN = 24  # and so does a reference to one that has yet to be resolved
+MAX_CHAIN = 20  # and so does a reference to one that has yet to be resolved
 # Other forms may reach a key that they do not spell.
 _INDIRECT = re.compile(r"\$\{(?:[^{}]*\$\{|\s*(?!oc\.env|now|hydra)[\w.]+\s*:)")
 _RELATIVE = re.compile(r"""[{:,'"\s]\.""")
@@ -34,6 +35,9 @@ def interpolated(wanted: Config, whole: Config, cache: Any = None) -> Config:
     texts = dict(_interpolations(wanted))
     if not texts:
         return wanted
+    if len(texts) > MAX_VALUES or len(set(texts.values())) > MAX_DISTINCT:
+        limits = f"{MAX_VALUES:,} interpolations, or {MAX_DISTINCT:,} different ones"
+        raise BadKeyError(dotted(next(reversed(texts))), f"is one of over {limits}. Write them out.")
     sections = {name: part for name, part in whole.items() if name != "hydra"}
     mentioned = " ".join([*texts.values(), *(text for _, text in _interpolations(sections))])
     if "hydra" in mentioned:
@@ -137,7 +141,7 @@ class _Resolver:
         except OmegaConfBaseException as error:
             cause = str(error).splitlines()[0].rstrip(".")
             problem = f"{cause}. Correct it, or write \\${{ for the text itself."
-            problem = _ENDLESS if cause.startswith("Recursive") else problem
+            problem = _ENDLESS if cause.startswith("Recursi") else problem
         except RecursionError:
             problem = _ENDLESS
         except ValueError as error:
@@ -170,6 +174,8 @@ def _check_text(text: str) -> None:
         raise ValueError(
             f"has over {MAX_REFERENCES:,} interpolations or {MAX_LENGTH:,} characters. Split it."
         )
+    if "oc.create" in text and "&" in text and "*" in text:  # OmegaConf would expand them without a limit
+        raise ValueError("has YAML aliases inside oc.create. Write them in the file itself.")
     depth = 0
     for mark in re.findall(r"\$\{|\}", text):
         depth = max(depth - 1, 0) if mark == "}" else depth + 1

@@ -100,6 +100,7 @@ def read_yaml(path: Path, text: str | None = None) -> Any:
 
 
 def parse_yaml(text: str) -> Any:
+    _check_size(yaml.parse(text, _Loader))
     root = yaml_nodes(text)
     if isinstance(root, yaml.MappingNode):
         root.value = [(key, _as_text(value) if _is_text(key, value) else value) for key, value in root.value]
@@ -108,7 +109,6 @@ def parse_yaml(text: str) -> Any:
 
 def yaml_nodes(text: str) -> yaml.Node | None:
     """The document with its line numbers."""
-    _check_size(yaml.parse(text, _Loader))
     documents = [each for each in yaml.compose_all(text, _Loader) if each.tag != _TAG + "null"]
     if len(documents) > 1:
         raise _refusal(documents[1], "a second document starts here. Remove the --- line, or split the file.")
@@ -156,7 +156,7 @@ def _check_size(events: Iterable[Any]) -> None:
 
 def _describe(path: Path, text: str, error: Exception) -> str:
     mark = getattr(error, "problem_mark", None)
-    problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+    problem = getattr(error, "problem", None) or re.split("[\n;]", str(error))[0]
     if mark is None:
         return f"{path}: is not valid YAML: {problem}. Remove or quote it."
     if isinstance(error, _RefusedError):

@@ -128,7 +128,8 @@ def test_a_shapes_group_beside_csv_files(toy):
 
 
 def test_vars_and_hydras_resolver(toy):
-    text = "vars: {hidden: 16}\nshapes:\n  - n: ${vars.hidden}\ntag: ${hydra:runtime.choices.op}-${hydra:job.num}\n"
+    text = "vars: {hidden: 16}\nshapes:\n  - n: ${vars.hidden}\n"
+    text += "tag: ${hydra:runtime.choices.op}-${hydra:job.num}\n"
     toy.write("conf/experiment/e.yaml", USE_OP + text)
     words = ("-m", "experiment=e", "vars.hidden=32,64")
     assert values("n", *words) == [32, 64]
@@ -204,7 +205,12 @@ def test_a_mapping_of_overrides(toy):
     }
     planned = api.plan(given, "seed=4")
     found = planned.jobs[0].settings
-    assert (found.timing.repeat, found.tag, found.output_dir, found.seed) == (3, "007, again", "my outputs", 4)
+    assert (found.timing.repeat, found.tag, found.output_dir, found.seed) == (
+        3,
+        "007, again",
+        "my outputs",
+        4,
+    )
     assert [[case.params[name] for name in ("n", "mode", "scale", "dims")] for case in planned.cases] == [
         [n, "a,b 'c'", 1e-6, [1, 2]] for n in (1, 2)
     ]
@@ -220,5 +226,7 @@ def test_a_caller_that_is_a_hydra_app_keeps_its_own(toy):
 
 
 def test_sweeps_are_read_under_python_o():
-    script = "from runner.config.overrides import cross; print([x.value for x, in cross(['a=range(1,3)'], True)])"
+    script = (
+        "from runner.config.overrides import cross; print([x.value for x, in cross(['a=range(1,3)'], True)])"
+    )
     assert subprocess.check_output([sys.executable, "-O", "-c", script], cwd=CHECKOUT) == b"[1, 2]\n"
