@@ -67,8 +67,16 @@ gpu: cuda $(VENV)/.bench
 	$(PY) -m pytest tests/gpu --require-gpu
 	$(PY) -m tests.bench.bench_gpu
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench $(if $(RELEASE_PYTHON),,build/release/.installed)
 	$(PY) -m tests.bench $(ONLY)
+
+# The first release, as the benchmarks' peer for start-up. RELEASE_PYTHON names one that is installed already.
+build/release/.installed:
+	mkdir -p build/release/source
+	git archive 15c5b57 | tar -x -C build/release/source
+	$(PYTHON) -m venv build/release/venv
+	build/release/venv/bin/pip install --quiet build/release/source
+	@touch $@
 
 wheel: $(PY)
 	$(PY) -m pip wheel --no-deps --wheel-dir dist .

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import runner
 from tests.bench.harness import HERE, RUNNER, Table, Usage, run_process, scratch_project
-from tests.conftest import build_library
+from tests.conftest import CHECKOUT, build_library
 
 ROUNDS = 5
 FLAT = 1.1  # the most that memory may grow
@@ -64,6 +64,21 @@ def worker_mib(overrides):
     return int(Path("worker_kib").read_text()) / 1024
 
 
+def one_case():
+    release = os.environ.get("RELEASE_PYTHON", CHECKOUT / "build/release/venv/bin/python")
+    table = Table(
+        "\nA sweep of one tiny case. Bar: 1.1x the first release.", "Timing", "Runner", "Release", "Ratio"
+    )
+    for timing in ("timer=none", "repeat=10"):
+        words = [*(word for word in TINY[1:] if not word.startswith("timing")), f"timing.{timing}"]
+        ours, theirs = interleaved((sys.executable, *words), ("env", "-u", "PYTHONPATH", release, *words))
+        ratio = ours.seconds / theirs.seconds
+        table.row(
+            timing, f"{ours.seconds:.2f} s", f"{theirs.seconds:.2f} s", f"{ratio:.2f}x", met=ratio <= 1.1
+        )
+    return table.missed
+
+
 def multirun_jobs():
     empty_app = (sys.executable, HERE / "empty_hydra_app.py", "-m")
     commands = [
@@ -73,9 +88,9 @@ def multirun_jobs():
     ]
     usages = interleaved(*commands, rounds=2)
     ours, peer = (1e3 * (usages[index + 1].seconds - usages[index].seconds) / 99 for index in (0, 2))
-    caption = "\nOne job of a multirun of 100, less a multirun of one. Ours runs a tiny case. Bar: 0.5x."
+    caption = "\nOne job of a multirun of 100, less a multirun of one. Ours runs a tiny case. Bar: 10 ms."
     table = Table(caption, "Runner", "Empty Hydra app", "Ratio")
-    table.row(f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.2f}x", met=ours <= peer / 2)
+    table.row(f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.2f}x", met=ours <= 10)
     return table.missed
 
 
@@ -94,7 +109,7 @@ def four_devices():
 
 
 def main(names):
-    parts = [whole_sweep, tiny_cases, multirun_jobs, four_devices]
+    parts = [whole_sweep, one_case, tiny_cases, multirun_jobs, four_devices]
     with scratch_project():
         missed = [part() for part in parts if not names or part.__name__ in names]
     return int(any(missed))
