@@ -38,6 +38,7 @@ Commands (each has --help)
   doctor      what was found of a backend, and what to do about problems
   new         start an op from a header and a library, or from an aclnn name
   build       compile a program or a library: AscendC, C, C++ or CUDA
+  import      write an op and an experiment from a case file of ATK, TTK, msOpST or cann-bench
   show        a sweep's table
   report      a sweep as one HTML page
   compare     two sweeps; exits 1 on a slowdown or a new failure

@@ -52,12 +52,16 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _check_usage(options: argparse.Namespace) -> None:
-    if not _NAME.fullmatch(options.name):
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
         raise ConfigError(
-            f"{options.name!r} cannot name an op. Begin with a letter, go on with letters, digits, _ and -, "
+            f"{name!r} cannot name an op. Begin with a letter, go on with letters, digits, _ and -, "
             "and avoid YAML's own words, such as null."
         )
+
+
+def _check_usage(options: argparse.Namespace) -> None:
+    check_name(options.name)
     if not (options.aclnn or options.source or (options.header and options.library)):
         raise ConfigError("Give --header and --library, or --source, or --aclnn. `new --help` has examples.")
     if options.aclnn and not options.aclnn.startswith("aclnn"):
