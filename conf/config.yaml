@@ -9,6 +9,9 @@ dtypes: null          # null: the op's, else fp32
 shapes: null          # rows of parameters, or the path of a CSV file
 grid: null            # {parameter: [values]}, crossed with the rows
 params: null          # {parameter: value}, pinned for every case
+sample: null          # {count:, params:}: rows drawn from `seed`
+tune: null            # {params:, budget:}: search for the fastest values
+shrink: null          # shrink the first failure, in at most this many tries
 vars: {}              # your own values, for interpolations such as ${vars.hidden}
 
 timing:

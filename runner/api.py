@@ -21,11 +21,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runner.cases.case import Case, Job, checked_case
-from runner.errors import RunnerError
+from runner.errors import ConfigError, RunnerError
 from runner.results.folder import RESULTS, create_sweep_folder, link_latest
+from runner.results.journal import Journal
 from runner.results.load import load
 from runner.results.row import Row, Slot
-from runner.results.store import merge
+from runner.results.store import merge, read_rows
 from runner.sweep.engine import Engine
 from runner.sweep.observer import Observer, SweepLog
 from runner.sweep.signals import ReportedInterrupt, interruptible, uninterrupted
@@ -36,6 +37,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from runner.cases.plan import Plan
+    from runner.config.model import RowSpec
+    from runner.search.shrink import Shrink
+    from runner.search.tune import Tune
+    from runner.worker.outcome import Outcome
 
 __all__ = ["Observer", "Runner", "load", "plan", "run"]
 
@@ -72,6 +77,7 @@ class Runner:
         self.folder: Path | None = None
         self.results: pd.DataFrame | None = None  # the parquet's rows, at the end
         self._positions = itertools.count(max((case.position for case in plan.cases), default=-1) + 1)
+        self._outcomes: dict[Slot, list[Outcome]] = {}
         self._resources = ExitStack()
         self._log = self._resources.enter_context(closing(SweepLog(observer or Observer())))
         self._callbacks = Callbacks(plan.job_configs, self._log.note)
@@ -94,14 +100,21 @@ class Runner:
         if failure is not None:
             raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
 
-    def case(self, impl: str, dtype: str, params: Mapping[str, Any], job: Job | None = None) -> Case:
+    def case(
+        self,
+        impl: str,
+        dtype: str,
+        params: Mapping[str, Any],
+        job: Job | None = None,
+        row: RowSpec | None = None,
+    ) -> Case:
         """A case of a job, by default the first, whether or not the plan has it. New ones sort last."""
         job = job or self.plan.jobs[0]
         made = checked_case(job, impl, dtype, params)
         known = self._cases.setdefault(made.case_id, [])
-        if same := [case for case in known if case.job == job.number]:
+        if same := [case for case in known if case.job == job.number and row in (None, case.row)]:
             return same[0]
-        known.append(replace(made, variant=len(known), position=next(self._positions)))
+        known.append(replace(made, row=row or made.row, variant=len(known), position=next(self._positions)))
         return known[-1]
 
     @cached_property
@@ -118,17 +131,38 @@ class Runner:
         else:
             self._engine.inspect(cases)
 
-    def evaluate(self, cases: Sequence[Case]) -> list[Row]:
+    def evaluate(self, cases: Sequence[Case], again: bool = False, slow_us: float | None = None) -> list[Row]:
         """A row for each case, in their order, less those that `fail_fast` left.
 
-        The folder keeps the latest row of a case that runs again.
+        The folder keeps the latest row of a case that runs again; with `again`, that row adds its rounds
+        to those of this Runner's last one. The timing of a case that is slower than `slow_us` is cut short.
         """
         rows: dict[Slot, Row] = {}
         self._engine.inspect(cases)
         folder = self._open_folder()
         self._callbacks.start_jobs(cases, folder)
-        self._engine.run(cases, folder, lambda row: rows.update({row.slot: row}))
+        for case in () if again else cases:
+            self._outcomes.pop(case.slot, None)
+        self._engine.run(cases, folder, lambda row: rows.update({row.slot: row}), self._outcomes, slow_us)
         return [rows[case.slot] for case in cases if case.slot in rows]
+
+    def stored(self, case: Case) -> Row | None:
+        """The case's row in a resumed folder, if nothing that it depends on has changed."""
+        if self.plan.resumed is None or (row := self._stored_rows.get(case.slot)) is None:
+            return None
+        self._engine.inspect([case])
+        is_current = self._engine.stands(case, row.fingerprint, self._open_folder())
+        return replace(row, params=case.params) if is_current else None
+
+    @cached_property
+    def _stored_rows(self) -> dict[Slot, Row]:
+        return {row.slot: row for row in read_rows(self._open_folder())}
+
+    def choose(self, rows: Sequence[Row], chosen: bool = True) -> None:
+        """Marks the latest rows of some cases as a search's answers, or no longer."""
+        with Journal(self._open_folder()) as journal:
+            for row in rows:  # of a case's rows, the one that started last is kept
+                journal.append(replace(row, chosen=chosen or None, started_at=row.started_at + 1e-5))
 
     def complete(self) -> bool:
         """Runs the plan's inspected cases that the folder lacks, holding no rows. False if some are left."""
@@ -172,32 +206,53 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
         if not any(str(override).lower().endswith("isolate=false") for override in overrides):
             starter.get_ready()
         runner, complete = Runner(plan(*overrides), progress, starter), False
+        search = None
         try:
             with runner:
+                search = _search_of(runner)
                 runner.inspect(runner.plan.cases)
-                complete = runner.complete()
+                progress.is_search = search is not None
+                complete = search.run() if search else runner.complete()
         except KeyboardInterrupt:
             if runner.results is None:
                 raise
             raise ReportedInterrupt from None
         finally:
             progress.close()
-            _sum_up(runner, complete, progress)
+            _sum_up(runner, search, complete, progress)
     frame = runner.results
     assert frame is not None and runner.folder is not None
-    exit_code = 0 if complete and _all_accepted(frame, runner.plan) else 1
+    exit_code = 0 if complete and _all_accepted(frame, (search or runner.plan).cases) else 1
     frame.attrs.update(folder=str(runner.folder.absolute()), exit_code=exit_code)
     return frame
 
 
-def _sum_up(runner: Runner, complete: bool, progress: Progress) -> None:
+def _search_of(runner: Runner) -> Shrink | Tune | None:
+    """`case` and `only_failed` name the very cases to run."""
+    asking = [job.settings for job in runner.plan.jobs if job.settings.shrink or job.settings.tune]
+    if not asking or asking[0].case or asking[0].only_failed:
+        return None
+    if runner.plan.uses_launcher:
+        raise ConfigError(
+            "A search runs from one process, not through a launcher. Give each machine a `shard`."
+        )
+    from runner.search.shrink import Shrink
+    from runner.search.tune import Tune
+
+    return Shrink(runner) if all(settings.shrink for settings in asking) else Tune(runner)
+
+
+def _sum_up(runner: Runner, search: Shrink | Tune | None, complete: bool, progress: Progress) -> None:
     if runner.results is None or runner.folder is None:
         return
     error = sys.exc_info()[1]
     with uninterrupted():
         from runner.terminal.summary import is_probe, print_summary
 
-        print_summary(runner.results, progress.console, matrix=is_probe(runner.results))
+        if search is None:
+            print_summary(runner.results, progress.console, matrix=is_probe(runner.results))
+        else:
+            search.sum_up(runner.results, progress.console)
         progress.note(f"Results: {runner.folder / RESULTS}")
         if not complete and not isinstance(error, UnfinishedError):
             how = "interrupted" if isinstance(error, KeyboardInterrupt) else "cut short"
@@ -208,8 +263,8 @@ def _how_to_finish(folder: Path) -> str:
     return f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
 
 
-def _all_accepted(frame: pd.DataFrame, planned: Plan) -> bool:
+def _all_accepted(frame: pd.DataFrame, cases: Sequence[Case]) -> bool:
     """A resumed folder may also hold rows of cases that the plan no longer has."""
     rejected = frame[~frame["accepted"].astype(bool)]
     slots = set(zip(rejected["case_id"], rejected["variant"], strict=True))
-    return not any(case.slot in slots for case in planned.cases)
+    return not any(case.slot in slots for case in cases)

@@ -1,4 +1,4 @@
-"""Filters and sorts rows, and picks the fastest value of a parameter."""
+"""Filters and sorts rows."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from runner.analysis.display import title, value_text
-from runner.analysis.records import Record, distinct, group_by, param_columns
+from runner.analysis.records import Record
 from runner.dtypes import find_dtype
 from runner.errors import ConfigError, nearest
 from runner.results.row import PARAM_PREFIX
@@ -65,27 +65,6 @@ def sort_records(records: Sequence[Record], name: str, descending: bool = False)
     present = [record for record in records if record[name] is not None]
     present.sort(key=lambda record: _sort_key(record[name]), reverse=descending)
     return present + [record for record in records if record[name] is None]
-
-
-def best_per_case(records: Sequence[Record], name: str) -> list[Record]:
-    """The fastest row among those that differ only in `name`, with how far it leads the next and the last."""
-    if name == "impl":
-        key = ["problem_id", "variant"]
-    else:
-        key = [each for each in ["op", "impl", "dtype", *param_columns(records), "variant"] if each != name]
-    timed = [record for record in records if record["time_us"] and record[name] is not None]
-    winners = []
-    for rows in group_by(timed, key).values():
-        best, *others = sorted(rows, key=lambda record: record["time_us"])
-        rivals = [record for record in others if record[name] != best[name]]
-        lead = {
-            "tried": len(distinct(rows, name)),
-            "next_best": rivals[0][name] if rivals else None,
-            "vs_next": rivals[0]["time_us"] / best["time_us"] if rivals else None,
-            "vs_worst": rivals[-1]["time_us"] / best["time_us"] if rivals else None,
-        }
-        winners.append(best | lead)
-    return winners
 
 
 def _equals(value: Any, text: str) -> bool:

@@ -12,6 +12,8 @@ from typing import Any
 
 from runner.cases.case import Case, Job, conditions, digest, make_case
 from runner.cases.sources.interface import CaseSource, ListedRows
+from runner.cases.stored import tried_cases
+from runner.config.domains import listed, sampled_domains, tuned_values
 from runner.config.model import MAX_CASES, RowSpec, Settings
 from runner.config.origins import BadKeyError
 from runner.config.parameters import defaults_of, typed_values
@@ -21,8 +23,8 @@ from runner.errors import StoreError, shown
 from runner.results.store import read_table
 
 
-def plan_cases(jobs: Sequence[Job]) -> list[Case]:
-    """Every case once, the impls of a problem side by side."""
+def plan_cases(jobs: Sequence[Job], replayed: Path | None = None) -> list[Case]:
+    """Every case once, the impls of a problem side by side. `case` may name one that a search tried."""
     # The shards of one config are a family, and share its positions.
     families = [digest(replace(job.settings, shard=None), job.environment) for job in jobs]
     heads = dict(zip(families, jobs, strict=True))
@@ -42,6 +44,13 @@ def plan_cases(jobs: Sequence[Job]) -> list[Case]:
                 is_ready = case.job == job.number and not seen
                 planned.append(case if is_ready else replace(case, job=job.number, variant=len(seen)))
                 seen.append(variant)
+    if not planned and replayed and (wanted := jobs[0].settings.case):
+        every = [
+            replace(case, job=job.number)
+            for job, family in zip(jobs, families, strict=True)
+            for case in itertools.chain.from_iterable(problems[family])
+        ]
+        planned = tried_cases(replayed, jobs, every, lambda row: row.case_id.startswith(wanted))
     if not planned and jobs[0].settings.case:
         problem = f"no case has the id '{jobs[0].settings.case}'. Copy it from `case_id`."
         raise jobs[0].origins.blame(BadKeyError("case", problem))
@@ -52,6 +61,8 @@ def _only_failed(jobs: Sequence[Job], cases: list[Case]) -> list[Case]:
     first_jobs = {job.settings.only_failed: job for job in reversed(jobs) if job.settings.only_failed}
     failed = {folder: _not_accepted(job, Path(folder)) for folder, job in first_jobs.items()}
     wanted = {job.number: failed.get(job.settings.only_failed or "") for job in jobs}
+    if jobs[0].settings.tune and (stored := jobs[0].settings.only_failed):
+        cases = cases + tried_cases(Path(stored), jobs, cases, lambda row: not row.accepted)
     return [
         case for case in cases if (own := wanted[case.job]) is None or (case.case_id, case.row.name) in own
     ]
@@ -68,42 +79,68 @@ def _not_accepted(job: Job, folder: Path) -> set[tuple[str, str | None]]:
 
 
 def _check_size(jobs: Sequence[Job]) -> None:
-    counts = [_count(job.settings) for job in jobs]
+    counts = []
+    for job in jobs:
+        try:
+            counts.append(_count(job))
+        except BadKeyError as error:
+            raise job.origins.blame(error) from None
     if sum(counts) > MAX_CASES:
         largest = jobs[counts.index(max(counts))]
         problem = (
             f"shapes, grid, dtypes and impls cross to {sum(counts):,} cases, "
             f"and a sweep holds {MAX_CASES:,}. Shorten one, or split the sweep."
         )
-        raise largest.origins.blame(BadKeyError("grid" if largest.settings.grid else "shapes", problem))
+        key = "grid" if largest.settings.grid else "sample" if largest.settings.sample else "shapes"
+        raise largest.origins.blame(BadKeyError(key, problem))
 
 
-def _sources(settings: Settings) -> list[CaseSource]:
-    return [ListedRows(settings.shapes or [{}])]
+def _sources(job: Job, others: Sequence[dict[str, Any]] = ()) -> list[CaseSource]:
+    settings = job.settings
+    if settings.sample is None or not settings.sample.count:
+        return [ListedRows(settings.shapes or [{}])]
+    from runner.cases.sources.sampled import SampledRows  # which brings in numpy
+
+    return [ListedRows(settings.shapes or []), SampledRows(job, settings.sample, _dtypes(settings), others)]
 
 
 def _axes(settings: Settings) -> dict[str, list[Any]]:
     grid = {name: values for name, values in (settings.grid or {}).items() if values is not None}
-    return {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
+    return {name: listed(f"grid.{name}", values) for name, values in grid.items()}
+
+
+def _first_variant(settings: Settings) -> dict[str, Any]:
+    """A tuned case is planned as this one, and the search makes the others."""
+    tuned = tuned_values(settings)
+    for name in tuned.keys() & sampled_domains(settings).keys():
+        raise BadKeyError(f"tune.params.{name}", "is in `sample` too. Remove one.")
+    if settings.tune is None or settings.shrink:
+        return {}
+    if not settings.tune.params:
+        raise BadKeyError("tune.params", "is empty. Name some, as in {tile: [256, 512]}.")
+    if settings.timing.timer == "none" and not (settings.case or settings.only_failed):
+        raise BadKeyError("tune", "needs times, and timing.timer is none. Set it to event, or add tune=null.")
+    return {name: values[0] for name, values in tuned.items()}
 
 
 def _dtypes(settings: Settings) -> list[str]:
     return [parse_dtype(name).name for name in settings.dtypes or settings.op.dtypes or ["fp32"]]
 
 
-def _count(settings: Settings) -> int:
+def _count(job: Job) -> int:
+    settings = job.settings
     pinned = settings.params or {}
     crossed = math.prod(len(values) for name, values in _axes(settings).items() if name not in pinned)
     impls = settings.impls or settings.op.impls
     dtypes = len(_dtypes(settings))
-    return crossed * len(impls) * sum(source.count(dtypes) for source in _sources(settings))
+    return crossed * len(impls) * sum(source.count(dtypes) for source in _sources(job))
 
 
 def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
     """The job's distinct cases, grouped by the problem that they solve."""
     settings, op = job.settings, job.settings.op
     try:
-        points = list(_points(settings))
+        points = list(_points(job))
     except BadKeyError as error:
         raise job.origins.blame(error) from None
     own_dtypes = [row.dtype for _, row in points if row.dtype]
@@ -122,10 +159,11 @@ def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
     ]
 
 
-def _points(settings: Settings) -> Iterator[tuple[dict[str, Any], RowSpec]]:
+def _points(job: Job) -> Iterator[tuple[dict[str, Any], RowSpec]]:
     """Each row crossed with the grid, under the pinned parameters."""
+    settings = job.settings
     defaults = defaults_of(settings.op)
-    pinned = typed_values("params", settings.params or {}, defaults)
+    pinned = _first_variant(settings) | typed_values("params", settings.params or {}, defaults)
     axes = {}
     for name, values in _axes(settings).items():
         if not values:
@@ -133,8 +171,9 @@ def _points(settings: Settings) -> Iterator[tuple[dict[str, Any], RowSpec]]:
         typed = [typed_values("grid", {name: value}, defaults)[name] for value in values]
         if name not in pinned:
             axes[name] = typed
-    for source in _sources(settings):
+    crossed = [dict(zip(axes, point, strict=True)) | pinned for point in itertools.product(*axes.values())]
+    for source in _sources(job, crossed):
         for index, given in enumerate(source):
             own, row = split_row(f"{source.key}.{index}", given, settings.op, defaults)
-            for point in itertools.product(*axes.values()):
-                yield own | dict(zip(axes, point, strict=True)) | pinned, row
+            for point in crossed:
+                yield own | point, row

@@ -88,7 +88,7 @@ def plan_of(composed: ComposedCommand) -> Plan:
         composed.command,
         configs,
         planned,
-        plan_cases(planned),
+        plan_cases(planned, _folder(composed.command, "replay")),
         job_configs,
         composed.name,
         composed.resumed,

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from runner.analysis.display import plural
+from runner.backends.acl.aclnn import PHASE_ONE
+from runner.backends.discovery import discover
 from runner.cases.sources.imported.case import LeftOut
 from runner.cases.sources.imported.convert import Conversion
 from runner.cases.sources.imported.read import read_file
@@ -19,8 +21,6 @@ from runner.cli.new import check_name
 from runner.cli.parsers import command_parser
 from runner.cli.scaffold.files import create_files
 from runner.errors import ConfigError, nearest
-from runner.backends.acl.aclnn import PHASE_ONE
-from runner.backends.discovery import discover
 from runner.impls.headers.declarations import Declarations
 from runner.impls.headers.includes import read_sources
 from runner.impls.headers.search import find_header

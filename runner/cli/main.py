@@ -39,6 +39,7 @@ Commands (each has --help)
   new         start an op from a header and a library, or from an aclnn name
   build       compile a program or a library: AscendC, C, C++ or CUDA
   import      write an op and an experiment from a case file of ATK, TTK, msOpST or cann-bench
+  shrink      the smallest case that fails as one of a sweep does
   show        a sweep's table
   report      a sweep as one HTML page
   compare     two sweeps; exits 1 on a slowdown or a new failure

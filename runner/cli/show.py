@@ -7,13 +7,14 @@ import io
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
 
 from runner.analysis import export
-from runner.analysis.columns import Column, make_column, result_columns
+from runner.analysis.best import BEST_FIGURES, best_columns, best_rows, model_caveat, to_shapes
+from runner.analysis.columns import Column, result_columns
 from runner.analysis.display import title, value_text
 from runner.analysis.facts import sweep_facts
 from runner.analysis.records import (
@@ -24,7 +25,7 @@ from runner.analysis.records import (
     to_records,
     variant_columns,
 )
-from runner.analysis.select import best_per_case, find_column, parse_condition, sort_records
+from runner.analysis.select import find_column, parse_condition, sort_records
 from runner.analysis.support import probes_support
 from runner.cli.parsers import add_where, sweep_parser
 from runner.errors import ConfigError, nearest
@@ -38,12 +39,11 @@ _EXAMPLES = """\
 examples:
   python -m runner show --failures
   python -m runner show --where dtype=fp16,bf16 --where 'batch>=4' --sort gbps:desc
-  python -m runner show --best block_dim
+  python -m runner show --best tile,block_dim --format shapes --output winners.csv
   python -m runner show outputs/vec_add --format junit --output junit.xml
 """
-_FORMATS = ("table", "markdown", "csv", "junit")
+_FORMATS = ("table", "markdown", "csv", "junit", "shapes")
 _FORMAT_BY_SUFFIX = {".md": "markdown", ".csv": "csv", ".xml": "junit"}
-_BEST_COLUMNS = ("time_us", "gbps", "next_best", "vs_next", "vs_worst")
 _FILE_WIDTH = 1000  # a table written to a file is never folded
 
 
@@ -52,18 +52,16 @@ class _View:
     sweep: Sequence[Record]
     rows: Sequence[Record]  # those that were asked for, in order
     extra: Sequence[str]
-    best: str | None
+    best: Sequence[str]
 
     @property
     def labels(self) -> list[str]:
         return label_columns(self.sweep)
 
     def columns(self, extra: Sequence[str] = ()) -> list[Column]:
-        if self.best is None:
+        if not self.best:
             return result_columns(self.rows, self.labels, [*self.extra, *extra])
-        labels = [make_column(self.rows, name, is_label=True) for name in self.labels if name != self.best]
-        winner = replace(make_column(self.rows, self.best), title=value_text(f"best {title(self.best)}"))
-        return [*labels, winner, *(make_column(self.rows, name) for name in [*_BEST_COLUMNS, *self.extra])]
+        return best_columns(self.rows, self.labels, self.best, self.extra)
 
 
 def main(argv: list[str]) -> int:
@@ -76,7 +74,8 @@ def main(argv: list[str]) -> int:
     if options.output:
         # Spreadsheets read a CSV file as UTF-8 only if it starts with a byte order mark.
         write_output(
-            options.output, _render(view, chosen).encode("utf-8-sig" if chosen == "csv" else "utf-8")
+            options.output,
+            _render(view, chosen).encode("utf-8-sig" if chosen in ("csv", "shapes") else "utf-8"),
         )
         print_unwrapped(Console(), f"Wrote {value_text(options.output)}")
     elif chosen == "table":
@@ -97,7 +96,14 @@ def _parser() -> argparse.ArgumentParser:
     add_where(parser)
     add("--failures", action="store_true", help="only the cases whose status was not accepted")
     add("--sort", metavar="NAMES", type=_names, default=[], help="columns to sort by; NAME:desc reverses")
-    add("--best", metavar="PARAM", help="the fastest value of a parameter, or of impl, for each case")
+    add(
+        "--best",
+        metavar="NAMES",
+        type=_names,
+        action="extend",
+        default=[],
+        help="the fastest values of these parameters, or of impl, for each case",
+    )
     add("--columns", metavar="NAMES", type=_names, default=[], help="further columns to show")
     add("--format", choices=_FORMATS, help="default: by the suffix of --output, else table")
     add("-o", "--output", metavar="FILE", type=Path, help="write to this file")
@@ -115,10 +121,10 @@ def _select(sweep: Sequence[Record], columns: list[str], options: argparse.Names
     rows = [record for record in sweep if all(holds(record) for holds in conditions)]
     if options.failures:
         rows = [record for record in rows if not record["accepted"]]
-    best = _best_column(options.best, sweep) if options.best else None
+    best = list(dict.fromkeys(_best_column(word, sweep) for word in options.best))
     if best:
-        rows = best_per_case(rows, best)
-        comparable += _BEST_COLUMNS
+        rows = best_rows(rows, best)
+        comparable += BEST_FIGURES
     for key in reversed(options.sort):
         name, _, direction = key.removeprefix("-").partition(":")
         if direction not in ("", "asc", "desc"):
@@ -140,6 +146,8 @@ def _best_column(word: str, sweep: Sequence[Record]) -> str:
 def _render(view: _View, chosen: str) -> str:
     if chosen == "junit":
         return export.to_junit(view.rows, variant_columns(view.sweep))
+    if chosen == "shapes":
+        return to_shapes(view.rows)
     if chosen == "csv":
         known = view.rows or view.sweep
         return export.to_csv(view.rows, [name for name in known[0] if distinct(known, name)] if known else [])
@@ -164,6 +172,8 @@ def _print(view: _View, console: Console) -> None:
         print_wrapped(
             console, "vs next and vs worst: the time of that value over the time of the best.", "dim"
         )
+        if caveat := model_caveat(view.rows):
+            print_wrapped(console, caveat, "bold yellow")
         return
     print_findings(view.rows, view.labels, console, brief=False)
     if probes_support(view.sweep) and len(view.rows) == len(view.sweep):

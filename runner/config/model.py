@@ -204,6 +204,19 @@ class ModelSpec(Section):
 
 
 @dataclass(frozen=True)
+class SampleSpec(Section):
+    params: dict[str, Any]
+    count: CountFromZero = 100
+    max_mib: Annotated[float, Interval(gt=0), _NO_TRUTH_VALUE] = 64
+
+
+@dataclass(frozen=True)
+class TuneSpec(Section):
+    params: dict[str, Any]
+    budget: Count = 60
+
+
+@dataclass(frozen=True)
 class Settings(Section):
     """One job's whole config."""
 
@@ -215,6 +228,9 @@ class Settings(Section):
     shapes: Many[dict[str, Any]] | None = None
     grid: dict[str, Any] | None = None
     params: dict[str, Any] | None = None
+    sample: SampleSpec | None = None
+    tune: TuneSpec | None = None
+    shrink: Count | None = None
     vars: dict[str, Any] = field(default_factory=dict)  # only interpolations use it
     timing: TimingSpec = TimingSpec()
     check: CheckSpec = CheckSpec()

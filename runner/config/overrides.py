@@ -195,6 +195,11 @@ def _values(key: str, text: str, multirun: bool, options: Options) -> tuple[list
     return [_plain(value) for value in parsed.sweep_iterator()], True
 
 
+def swept_values(text: str) -> list[Any]:
+    """What a sweep such as range(1,9) stands for in a grid. Raises ValueError."""
+    return _values("grid.", text, False, lambda key: [])[0]
+
+
 def parsed_or_error(text: str) -> Any:
     """Hydra's reading of a value, or in words why there is none."""
     if len(text) > _MAX_PARSED and text[0] not in "'\"":

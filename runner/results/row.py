@@ -38,6 +38,7 @@ class CaseColumns:
     impl: str
     dtype: str
     seed: int = 0
+    chosen: bool | None = None  # true for the answer of a search
     params: Mapping[str, Any] = field(default_factory=dict)  # stored as one param_<name> column each
 
 

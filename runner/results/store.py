@@ -9,13 +9,14 @@ import contextlib
 import fcntl
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runner.errors import StoreError
 from runner.results.folder import PARTS, RESULTS, is_sweep, list_parts, write_atomically
 from runner.results.journal import claim_finished, read_part
-from runner.results.row import SCHEMA_VERSION, Slot
+from runner.results.row import PARAM_PREFIX, SCHEMA_VERSION, Row, Slot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +68,22 @@ def read_sweep(path: Path | str) -> pd.DataFrame:
     from runner.results import tables
 
     return tables.to_frame(read_table(Path(path)))
+
+
+def read_rows(path: Path) -> list[Row]:
+    """A row's `params` have every parameter of the sweep, with None for those of other impls."""
+    from runner.results.schema import decode_column
+
+    table = read_table(path)
+    names = [name for name in table.column_names if name.startswith(PARAM_PREFIX)]
+    params = {name.removeprefix(PARAM_PREFIX): decode_column(table, name) for name in names}
+    columns = [each.name for each in fields(Row) if each.init and each.name != "params"]
+    rows = []
+    for index, entry in enumerate(table.select(columns).to_pylist()):
+        entry |= {name: tuple(value) for name, value in entry.items() if isinstance(value, list)}
+        entry["started_at"] = entry["started_at"].timestamp()
+        rows.append(Row(**entry, params={name: values[index] for name, values in params.items()}))
+    return rows
 
 
 def read_table(path: Path) -> pa.Table:

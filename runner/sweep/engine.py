@@ -29,6 +29,7 @@ from runner.sweep.revision import find_revision
 from runner.sweep.rows import build_row
 from runner.sweep.starter import WorkerStarter
 from runner.sweep.tasks import run_task
+from runner.worker.outcome import Outcome
 
 
 class Engine:
@@ -109,27 +110,37 @@ class Engine:
     def missing(self, cases: Sequence[Case], folder: Path) -> list[Case]:
         """Those of the inspected cases that have no row in the folder that still stands."""
         stored = stored_fingerprints(folder)
-        missing = [case for case in cases if not self._stands(case, stored.get(case.slot), folder)]
+        missing = [case for case in cases if not self.stands(case, stored.get(case.slot), folder)]
         if len(missing) < len(cases):
             self._observer.note(f"{len(cases) - len(missing)} of {len(cases)} cases are already done")
         return missing
 
-    def _stands(self, case: Case, fingerprint: str | None, folder: Path) -> bool:
+    def stands(self, case: Case, fingerprint: str | None, folder: Path) -> bool:
         inspected = self._inspected[case.slot]
         named, _, loaded = (fingerprint or "").rpartition("-")
         current = named in (_named_part(inspected, timed_out) for timed_out in (False, True))
         return current and self._loaded.match(folder, loaded, inspected.keys)
 
     def run(
-        self, cases: Sequence[Case], folder: Path, on_row: Callable[[Row], None] = lambda row: None
+        self,
+        cases: Sequence[Case],
+        folder: Path,
+        on_row: Callable[[Row], None] = lambda row: None,
+        earlier: dict[Slot, list[Outcome]] | None = None,
+        slow_us: float | None = None,
     ) -> bool:
-        """Runs inspected cases. False if `fail_fast` has left some."""
-        by_pool = defaultdict(list)
+        """Runs inspected cases. False if `fail_fast` has left some.
+
+        A row also covers its case's outcomes in `earlier`, which gains the new ones.
+        """
+        by_pool: dict[DevicePool, list[InspectedCase]] = defaultdict(list)
         for case in cases:
-            by_pool[self._pool(self._jobs[case.job])].append(self._inspected[case.slot])
+            inspected = self._inspected[case.slot]
+            own = by_pool[self._pool(self._jobs[case.job])]
+            own.append(inspected if slow_us is None else replace(inspected, slow_us=slow_us))
         self._observer.begin(len(cases))
         with Journal(folder) as journal:
-            record = partial(self._record, folder.absolute(), journal, on_row)
+            record = partial(self._record, folder.absolute(), journal, on_row, earlier)
             self._failed_fast = False
             for pool, own in by_pool.items():
                 if self._failed_fast or not pool.run(own, folder.absolute(), record):
@@ -142,16 +153,19 @@ class Engine:
         folder: Path,
         journal: Journal,
         on_row: Callable[[Row], None],
+        earlier: dict[Slot, list[Outcome]] | None,
         attempt: Attempt,
         device: DeviceInfo | None,
     ) -> bool:
         inspected, last = self._inspected[attempt.case.slot], attempt.outcomes[-1]
-        fingerprint = None
+        fingerprint, outcomes = None, attempt.outcomes
+        if earlier is not None:
+            outcomes = earlier[attempt.case.slot] = [*earlier.get(attempt.case.slot, ()), *outcomes]
         if not last.provisional:
             named = _named_part(inspected, timed_out=last.status == "timeout")
             fingerprint = f"{named}-{self._loaded.save(folder, inspected.keys)}"
         row = build_row(
-            folder, inspected.job, attempt.case, attempt.outcomes, attempt.started_at, device, fingerprint
+            folder, inspected.job, attempt.case, outcomes, attempt.started_at, device, fingerprint
         )
         row = replace(row, **self._revisions[inspected.job.origins.folders]._asdict())
         journal.append(row)

@@ -32,6 +32,7 @@ class InspectedCase:
     golden_functions: tuple[FunctionUse, ...]
     hash: str  # of its config and the files that it names
     golden: InspectedCase | None  # the case whose outputs are its golden
+    slow_us: float | None = None  # from which on its timing is cut short
 
     @property
     def trials(self) -> int:

@@ -121,7 +121,8 @@ class DevicePool:
                     break
                 self._count_fault(device, inspected, outcome)
                 attempt.outcomes.append(outcome)
-                if outcome.status in RAN_RIGHT and len(attempt.outcomes) < inspected.passes:
+                is_slow = outcome.measurement is not None and outcome.measurement.stop_reason == "slow"
+                if outcome.status in RAN_RIGHT and not is_slow and len(attempt.outcomes) < inspected.passes:
                     waiting.rotate(-1)
                 else:
                     waiting.popleft()

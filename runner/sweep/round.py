@@ -22,7 +22,7 @@ def run_round(
     case = inspected.case
     name = f"{case.case_id}-{case.variant}" if case.variant else case.case_id
     draw = max(done + 1 - inspected.job.settings.timing.rounds, 0)
-    request = Run(case, devices, folder / "dump" / name, draw, is_first=done == 0)
+    request = Run(case, devices, folder / "dump" / name, draw, is_first=done == 0, slow_us=inspected.slow_us)
     while (outcome := (yield from _run(workers, inspected, request))).lacks_golden is not None:
         assert inspected.golden is not None
         golden = inspected.golden

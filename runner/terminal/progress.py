@@ -49,6 +49,7 @@ class Progress(Observer):
     """The bar is redrawn between cases only, so that drawing never disturbs a timing."""
 
     def __init__(self, quiet: bool = False) -> None:
+        self.is_search = False  # so the number of cases is not known in advance
         self._quiet = quiet or sys.stdout is None
         self._screen = cast(TextIO, _Screen(sys.stdout or io.StringIO()))
         self._bar: rich.progress.Progress | None = None
@@ -83,12 +84,14 @@ class Progress(Observer):
         elif total and not self._quiet and self._screen.isatty():
             import rich.progress
 
-            columns = (
+            columns: tuple[rich.progress.ProgressColumn, ...] = (
                 rich.progress.BarColumn(),
                 rich.progress.MofNCompleteColumn(),
                 rich.progress.TimeRemainingColumn(),
                 rich.progress.TextColumn("{task.description}"),
             )
+            if self.is_search:
+                columns = (rich.progress.TextColumn("{task.completed} tried"), columns[-1])
             self._bar = rich.progress.Progress(
                 *columns, console=self.console, auto_refresh=False, transient=True
             )
@@ -98,8 +101,10 @@ class Progress(Observer):
     def finished(self, case: Case, row: Row) -> None:
         self._done.add(case.position)
         (self._rejected.discard if row.accepted else self._rejected.add)(case.position)
-        if self._bar is None or not row.accepted:
-            self.note(f"[{len(self._done):{len(str(self._total))}}/{self._total}] {describe_row(case, row)}")
+        if self._bar is None or not (row.accepted or self.is_search):
+            done = len(self._done)
+            count = f"{done:3}" if self.is_search else f"{done:{len(str(self._total))}}/{self._total}"
+            self.note(f"[{count}] {describe_row(case, row)}")
         if self._bar is not None:
             redraw = time.monotonic() - self._drawn_at > _REDRAW_S
             self._drawn_at = time.monotonic() if redraw else self._drawn_at

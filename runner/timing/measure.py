@@ -12,7 +12,7 @@ from runner.config.model import TimingSpec
 from runner.timing.lingering import OnStreamTimer, lingers
 from runner.timing.span import Sample
 from runner.timing.statistics import Measurement
-from runner.timing.stopping import Count, Settled, Stable, StoppingRule
+from runner.timing.stopping import Count, Settled, Stable, StoppingRule, UnlessSlow
 from runner.timing.timers import EventTimer, IdleTimer, ProbeTimer, TimedLaunch, Timer, WallTimer
 
 MakeTimer = Callable[[TimedLaunch], Timer]
@@ -28,13 +28,19 @@ class _Behaviour:
     phase1_us: float | None
 
 
-def measure(attach: Callable[[MakeTimer], Timer], spec: TimingSpec) -> Measurement:
+def measure(
+    attach: Callable[[MakeTimer], Timer], spec: TimingSpec, slow_us: float | None = None
+) -> Measurement:
     """`attach` puts a kind of timer on the case's launch. Raises OffStreamError."""
     behaviour = _observe(attach(ProbeTimer))
     timer = attach(lambda launch: _timer(launch, spec, behaviour))
     on_stream = OnStreamTimer(timer, lambda: attach(lambda launch: IdleTimer(launch, spec.cache == "cold")))
-    warm_up = Settled(spec.max_time_s * _WARMUP_SHARE) if spec.warmup == "auto" else Count(spec.warmup)
-    repeat = Stable(spec.max_time_s) if spec.repeat == "auto" else Count(spec.repeat)
+    warm_up: StoppingRule = (
+        Settled(spec.max_time_s * _WARMUP_SHARE) if spec.warmup == "auto" else Count(spec.warmup)
+    )
+    repeat: StoppingRule = Stable(spec.max_time_s) if spec.repeat == "auto" else Count(spec.repeat)
+    if slow_us is not None:
+        warm_up, repeat = UnlessSlow(warm_up, slow_us, Settled.least_s), UnlessSlow(repeat, slow_us)
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -29,6 +29,29 @@ class Count:
 
 
 @dataclass(frozen=True)
+class UnlessSlow:
+    """Cuts another rule short once even the quickest sample is over a limit."""
+
+    rule: StoppingRule
+    limit_us: float
+    least_s: float = 0.0
+    least: int = 3
+
+    @property
+    def most(self) -> int:
+        return self.rule.most
+
+    def reason(self, samples: Sequence[float], elapsed_s: float) -> str | None:
+        if (
+            len(samples) >= self.least
+            and elapsed_s >= self.least_s
+            and all(each > self.limit_us for each in samples)
+        ):
+            return "slow"
+        return self.rule.reason(samples, elapsed_s)
+
+
+@dataclass(frozen=True)
 class Settled:
     """Ends a warm-up once the samples no longer get quicker."""
 

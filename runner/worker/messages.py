@@ -136,6 +136,7 @@ class Run(Request[Outcome]):
     dump_folder: Path
     draw: int = 0  # which set of inputs. Only the first is timed
     is_first: bool = True  # of the case's rounds and trials
+    slow_us: float | None = None  # sampling stops early if every sample is over this
     golden_for: Case | None = None  # run only to give the outputs that this other case is judged by
     link: socket | None = None  # to the golden worker; None with isolate=false
 

@@ -48,7 +48,7 @@ class CaseRun:
             checker = self._checker(data)
             outcome = checker.first()
             if outcome.status != "fail" and settings.timing.timer != "none" and draw == 0:
-                outcome = self._timed(outcome, checker, alone)
+                outcome = self._timed(outcome, checker, alone, request.slow_us)
             if outcome.status != "fail":
                 launches = check_value(settings, None, "repeat", self.resolved.case.dtype)[1]
                 outcome = checker.later(outcome, launches or 0)
@@ -71,13 +71,15 @@ class CaseRun:
             )
         return outcome
 
-    def _timed(self, outcome: Outcome, checker: Checker, alone: Callable[[bool], None]) -> Outcome:
+    def _timed(
+        self, outcome: Outcome, checker: Checker, alone: Callable[[bool], None], slow_us: float | None
+    ) -> Outcome:
         self.mark("timing")
         self.bound.poison_outputs()
         alone(True)
         try:
             outcome = replace(
-                outcome, measurement=measure(self.bound.timer, self.resolved.job.settings.timing)
+                outcome, measurement=measure(self.bound.timer, self.resolved.job.settings.timing, slow_us)
             )
         except OffStreamError as error:
             outcome = replace(outcome, status="fail", reason="off_stream", message=str(error))

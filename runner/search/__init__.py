@@ -1,0 +1,1 @@
+"""Searches over cases. Each asks a Runner for cases, and is told their rows."""
