@@ -26,7 +26,7 @@ if(RUNNER_TESTS)
   enable_testing()
 endif()
 
-set(RUNNER_PARTS simd blas hostacl hostacl/aclnn ascendc kernels/host loops CACHE STRING "The folders to build")
+set(RUNNER_PARTS simd blas hostacl hostacl/aclnn ascendc kernels loops)
 foreach(part IN LISTS RUNNER_PARTS)
   add_subdirectory(${part})
 endforeach()

@@ -37,12 +37,18 @@ def test_a_multirun_gives_one_parquet(project, cli):
     assert cli("-m", "op=mhc_post", *jobs, "timing.timer=none").code == 0
     (parquet,) = project.path.glob("outputs/multirun/**/*.parquet")
     frame = pd.read_parquet(parquet)
-    assert frame.groupby(["param_batch", "param_dim"]).passed.sum().tolist() == [6] * 6
+    assert frame.groupby(["param_batch", "param_dim"]).passed.sum().tolist() == [9] * 6
 
 
 @pytest.mark.parametrize(
     ("experiment", "rows"),
-    [("mhc_post_edges", 84), ("vec_add", 8), ("w8a16_matmul", 8), ("relu_reduce_sum", 16), ("all_reduce", 8)],
+    [
+        ("mhc_post_edges", 126),
+        ("vec_add", 12),
+        ("w8a16_matmul", 8),
+        ("relu_reduce_sum", 24),
+        ("all_reduce", 8),
+    ],
 )
 def test_an_experiment_passes(sweep, experiment, rows):
     frame = sweep(f"experiment={experiment}", "timing.timer=none")
@@ -69,8 +75,8 @@ def test_vec_add_has_the_upstream_data(sweep):
 
 def test_relu_reduce_sum_gives_24_and_0_on_the_upstream_data(sweep):
     frame = sweep("op=relu_reduce_sum", "params.data=alternating", "timing.timer=none", "dump=all")
-    assert frame.passed.tolist() == [True] * 4
-    for row in range(4):
+    assert frame.passed.tolist() == [True] * 6
+    for row in range(6):
         assert dumped(frame, row)["output.y"].tolist() == [[24, 0] * 512]
 
 

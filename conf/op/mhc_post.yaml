@@ -12,7 +12,13 @@ flops: batch * streams * seq * dim
 impls:
   custom:
     params: {block_dim: 0}
-    library: libmhc_post_kernel.so
+    source: {host: ascendc/mhc_post.cpp, ascend: ascendc/mhc_post.cpp, cuda: cuda/mhc_post.cu}
+    library: libmhc_post_kernel.so   # built from that at install; one of yours in library_path wins
+    call: void mhc_post_do_{dtype}(uint32_t, void*, uint8_t*, uint8_t*, uint8_t*, int64_t, int64_t, int64_t, int64_t)
+    args: [block_dim, stream, x, h, out, batch, seq, dim, streams]
+  cpu:                               # plain C++ loops
+    params: {block_dim: 0}
+    library: {host: libmhc_post_cpu.so}
     call: void mhc_post_do_{dtype}(uint32_t, void*, uint8_t*, uint8_t*, uint8_t*, int64_t, int64_t, int64_t, int64_t)
     args: [block_dim, stream, x, h, out, batch, seq, dim, streams]
   aclnn:

@@ -13,9 +13,20 @@ golden: runner.goldens.relu_reduce_sum:golden
 flops: 2 * prod(shape)
 impls:
   custom:
+    source:
+      host: [ascendc/relu_reduce_sum.cpp, planning/reduce_axes.cpp]
+      ascend: [ascendc/relu_reduce_sum.cpp, planning/reduce_axes.cpp]
+      cuda: [cuda/relu_reduce_sum.cu, planning/reduce_axes.cpp]
     library: librelu_reduce_sum_kernel.so
     header: relu_reduce_sum.h
     setup: runner.goldens.relu_reduce_sum:setup   # gives tiling, block_dim and workspace_bytes
+    tensors:
+      workspace: {shape: [workspace_bytes], dtype: uint8}
+    call: relu_reduce_sum_do_{dtype}
+  cpu:
+    library: {host: librelu_reduce_sum_cpu.so}
+    header: relu_reduce_sum.h
+    setup: runner.goldens.relu_reduce_sum:setup
     tensors:
       workspace: {shape: [workspace_bytes], dtype: uint8}
     call: relu_reduce_sum_do_{dtype}

@@ -13,9 +13,15 @@ flops: n
 impls:
   custom:
     params: {block_dim: 0}
+    source: {host: ascendc/vec_add.cpp, ascend: ascendc/vec_add.cpp, cuda: cuda/vec_add.cu}
     library: libvec_add_kernel.so
     header: vec_add.h
     call: vec_add_do_{dtype}       # no args: the parameters bind by name
+  cpu:
+    params: {block_dim: 0}
+    library: {host: libvec_add_cpu.so}
+    header: vec_add.h
+    call: vec_add_do_{dtype}
   aclnn:
     call: aclnnAdd
     args: [x, y, 1, out]

@@ -14,6 +14,7 @@ flops: 2 * m * n * k
 impls:
   custom:
     params: {block_dim: 0}
+    source: {cuda: cuda/w8a16_matmul.cu}
     library: libw8a16_matmul_kernel.so
     header: w8a16_matmul.h
     setup: runner.goldens.w8a16:setup

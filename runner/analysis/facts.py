@@ -27,6 +27,7 @@ ADVICE = {
     "unclear. Try it on an NPU.",
     "inputs_ignored": "With no golden for new inputs, a remembered result cannot be failed. "
     "Give the op a golden function.",
+    "model": "The model computes this differently from the chip. Check the precision on an NPU.",
     "overread": "The kernel reads past the end of a tensor, and does not use what it finds. "
     "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",

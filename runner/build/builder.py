@@ -130,7 +130,12 @@ class Builder:
         return Build(recipe, library, holds_ascendc(recipe))
 
     def _failed(self, recipe: Recipe, error: BuildError) -> Build:
-        return Build(recipe, None, holds_ascendc(recipe), str(error))
+        message = str(error)
+        if name := bundled_name(recipe):
+            message += (
+                f"\nOr point at a {name} of your own with 'library_path=[FOLDER]', or choose other `impls`."
+            )
+        return Build(recipe, None, holds_ascendc(recipe), message)
 
     def _run_commands(self, commands: Sequence[Command]) -> None:
         """In turn, since they share their folders."""

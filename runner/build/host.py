@@ -44,7 +44,6 @@ class HostToolchain:
         is_whole = not any(flag.startswith("-fsanitize") for flag in recipe.flags)
         kind = [*_LIBRARY, *["-Wl,--no-undefined"] * is_whole] if recipe.shared else []
         runtime = ["-Wl,--as-needed", *ascendc.link_flags(native_dir()), *_OPERATORS, "-ldl"]
-        runtime = [flag for flag in runtime if on_model or flag != "-lascendc_model"]
         workspace.run(
             [*self.compiler, *kind, *objects, *recipe.linked, "-o", output, *recipe.flags, *runtime]
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rich.console import Console
 
@@ -11,7 +12,7 @@ from runner.analysis.display import figure_text, plural, printable
 from runner.backends.acl.host import host_root
 from runner.backends.discovery import BACKENDS, choose, discover
 from runner.backends.interface import DeviceInfo, Fact, Install
-from runner.cli.checkup import Checkup, check_devices, tiny_add
+from runner.cli.checkup import Checkup, check_devices, check_toolchain, other_compilers, tiny_add
 from runner.cli.parsers import command_parser
 from runner.errors import BackendError, ConfigError, nearest
 from runner.terminal.table import print_wrapped
@@ -43,7 +44,9 @@ def main(argv: list[str]) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = command_parser(
-        "doctor", "Say what was found of a backend, and check one tiny add on each device.", _EXAMPLES
+        "doctor",
+        "Say what was found of a backend and its compiler, and check a tiny add on each device.",
+        _EXAMPLES,
     )
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="backend and devices, as in a sweep")
     parser.add_argument("--host-root", action="store_true", help="print only hostacl's folder")
@@ -69,7 +72,7 @@ def _print_fact(console: Console, label: str, text: str) -> None:
 
 def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
     """Files are blamed only once something has failed: a server may be laid out in a way of its own."""
-    job = tiny_add(overrides)
+    job, tell = tiny_add(overrides), partial(_print_fact, console, "note")
     backend = job.settings.backend
     try:
         install = discover(backend)
@@ -79,10 +82,14 @@ def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
     else:
         yield "backend", f"{install.backend} ({install.reason})"
         yield from BACKENDS[install.backend].describe(install, backend)
-        opened = True
-        for checkup in check_devices(install, job, lambda text: _print_fact(console, "note", text)):
+        opened, working = True, []
+        for checkup in check_devices(install, job, tell):
             yield from _checkup_facts(checkup, install)
             opened &= checkup.info is not None
+            working += [checkup.info] if checkup.info and not checkup.problem else []
+        if working:
+            yield from check_toolchain(install, overrides, working[0], tell)
+        yield from other_compilers(install.backend)
     if not opened:
         yield from (("problem", problem) for problem in choose(backend)[0].diagnose())
 

@@ -43,6 +43,12 @@ class Checker:
         self._masks = masks
         self._compare = compare
         self._dtypes = {tensor.name: tensor.dtype for tensor in members(problem.outputs)}
+        masked = {each.name for each in masks}
+        self._wholly_judged = {
+            tensor.owner.name
+            for tensor in members(problem.outputs)
+            if problem.is_judged(tensor) and tensor.name not in masked and not problem.slack_bytes
+        }
         self._follows_poison = False  # where the judged launch left the poison, the next gave other values
         self.written = Written({}, {}, {})  # by the judged launch
 
@@ -76,7 +82,7 @@ class Checker:
         return outcome
 
     def _launch(self, poison: Poison) -> Violation | None:
-        return self._watch.launch_checked(self._bound, poison)
+        return self._watch.launch_checked(self._bound, poison, self._wholly_judged)
 
     def _confirm(self, earlier: Outcome, violation: Violation | None, poison: Poison, which: str) -> Outcome:
         """Outputs that repeat bit for bit need no second judgement."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 from runner.backends.acl.chips import model_chip
@@ -21,6 +21,7 @@ from runner.worker.source_lines import quote
 _MOST_MESSAGES = 3
 _MOST_WARNINGS = 20
 _GAP = "unsupported"  # the kind of finding that says what the model lacks
+_WARNINGS = {"overread": "overread", _GAP: "model"}
 
 
 class HazardWatch:
@@ -51,21 +52,22 @@ class HazardWatch:
         self._model.take_report()  # of the case before
 
     def prepare(self, bound: Launchable) -> Violation | None:
-        return self._watch(bound, bound.prepare, counts=False)
+        return self._watch(bound, bound.prepare, (), counts=False)
 
-    def launch_checked(self, bound: Launchable, poison: Poison) -> Violation | None:
-        return self._watch(bound, lambda: bound.launch_checked(poison), counts=True)
+    def launch_checked(self, bound: Launchable, poison: Poison, judged: Container[str]) -> Violation | None:
+        """`judged` names the buffers of which every byte counts."""
+        return self._watch(bound, lambda: bound.launch_checked(poison), judged, counts=True)
 
     def after_timing(self) -> Violation | None:
         """Timed launches track no hazards, but do report what stopped a block."""
         return None if self._model is None else self._judge(self._model.take_report())
 
     def _watch(
-        self, bound: Launchable, launch: Callable[[], Violation | None], counts: bool
+        self, bound: Launchable, launch: Callable[[], Violation | None], judged: Container[str], counts: bool
     ) -> Violation | None:
         if self._model is None:
             return launch()
-        self._model.name_buffers(bound.extents())
+        self._model.name_buffers(bound.extents(), judged)
         self._model.set_checked(True)
         try:
             violation = launch()
@@ -113,9 +115,7 @@ class HazardWatch:
                 block_imbalance=report.block_imbalance or None,
             )
         warnings = [
-            CaseWarning(
-                "overread" if each.kind == "overread" else "hazard", " ".join(each.message.splitlines())
-            )
+            CaseWarning(_WARNINGS.get(each.kind, "hazard"), " ".join(each.message.splitlines()))
             for each in list(self._warnings)[:_MOST_WARNINGS]
         ]
         return replace(

@@ -120,9 +120,10 @@ def test_hccl_comes_from_the_tree(on_8_1):
 
 
 def test_a_host_kernel_is_never_taken_for_an_npus(on_8_1):
+    assert on_8_1.row("cpu").status == "skipped"
     row = on_8_1.row("custom")
-    assert (row.status, row.stage) == ("error", "library")
-    for words in ("librelu_reduce_sum_kernel.so was not found", "library_path=[FOLDER]", "impls=[aclnn]"):
+    assert (row.status, row.stage) == ("error", "build")
+    for words in ("bisheng was not found", "librelu_reduce_sum_kernel.so", "library_path=[FOLDER]"):
         assert words in row.message
 
 

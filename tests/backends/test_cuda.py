@@ -131,7 +131,8 @@ def test_doctor(cli, project, driver, monkeypatch, built):
     bundled = project.path / "native"
     if built:
         write(bundled / "kernels/cuda/libvec_add_kernel.so")
-    monkeypatch.setattr("runner.cli.checkup.native_dir", lambda: bundled)
+    monkeypatch.setattr("runner.cli.checkup.bundled_libraries", lambda name: bundled / "kernels" / name)
+    monkeypatch.setenv("CUDACXX", "no-nvcc")  # what it builds does not run on the fake driver
     monkeypatch.setenv("LD_LIBRARY_PATH", f"{driver}:{native_dir() / 'kernels/host'}")
     ended = cli("doctor", "backend=cuda")
     words = " ".join(ended.out.split())

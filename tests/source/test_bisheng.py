@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from runner.bundle import kernel_sources
 from tests.backends.trees import cann_8_1, cann_9, write
-from tests.conftest import CHECKOUT
+from tests.conftest import CHECKOUT, run_runner
 
 KERNEL = '#include "kernel_operator.h"\n#include "tile.h"\n__global__ __aicore__ void k(GM_ADDR x) {}\n'
 BUILD = ("build", "k.cpp", "--shared", "-o", "libk.so", "backend=ascend")
@@ -132,3 +133,16 @@ def test_a_source_with_launch_stubs_goes_through_ascendc_library(project, cli, t
     assert ended.code == 0, ended.err
     assert calls() == [f"ascend910b3 {project.path}/cann STATIC {project.path}/k.cpp", "MORE=1"]
     assert subprocess.run(["./main"], check=False).returncode == 43
+
+
+def test_a_bundled_kernel_is_built_on_first_use_for_the_devices_chip(project, toolkit, monkeypatch):
+    calls = toolkit()
+    monkeypatch.setenv("STAND_IN_COMPILES", "1")
+    monkeypatch.setenv("FIXTURE_SOC", "Ascend310P3")
+    command = ("experiment=mhc_post_edges", "impls=[custom]", "dtypes=[fp16]", "backend=ascend")
+    ended = run_runner(*command)
+    assert (ended.code, "14 pass" in ended.out) == (0, True), ended.out + ended.err
+    built = calls()[-1]
+    assert holds(built, "-x", "asc", kernel_sources() / "ascendc/mhc_post.cpp")
+    assert "--npu-arch=dav-2002" in built
+    assert (run_runner(*command).code, calls()) == (0, [])

@@ -90,6 +90,17 @@ def test_a_missing_function_fails_the_build(project, op, run):
     assert "absent" in row.message
 
 
+def test_a_missing_compiler_costs_only_the_impl_that_needs_it(project, sweep, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    rows = sweep("op=vec_add", "dtypes=[fp32]", "timing.timer=none", "op.impls.custom.defines={X: 1}")
+    assert dict(zip(rows.impl, rows.status, strict=True)) == {
+        "custom": "error",
+        "cpu": "pass",
+        "aclnn": "pass",
+    }
+    assert "CXX=no-such-compiler names no program" in rows.message[0]
+
+
 def test_a_backend_without_a_source_is_skipped(project, op, run):
     op(custom={**C, "source": {"cuda": "k.cu"}})
     row = run().iloc[0]

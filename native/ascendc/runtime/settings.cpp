@@ -23,6 +23,7 @@ constexpr ascendcChip kChips[] = {
     {"Ascend910_9362", 20, 40, kChipUbBytes}, {"Ascend910_9372", 20, 40, kChipUbBytes},
     {"Ascend910_9381", 24, 48, kChipUbBytes}, {"Ascend910_9382", 24, 48, kChipUbBytes},
     {"Ascend910_9391", 24, 48, kChipUbBytes}, {"Ascend910_9392", 24, 48, kChipUbBytes},
+    {"Ascend910_9363", 20, 40, kChipUbBytes},
 };
 
 // Returns what is wrong, or nothing.

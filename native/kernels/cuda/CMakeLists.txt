@@ -28,7 +28,7 @@ endif()
 
 function(add_cuda_kernel name)
   add_library(${name}_kernel SHARED ${name}.cu ${ARGN})
-  target_include_directories(${name}_kernel PUBLIC ../include PRIVATE ../planning)
+  target_include_directories(${name}_kernel PUBLIC ../include)
   target_link_options(${name}_kernel PRIVATE LINKER:--exclude-libs,ALL)
   install(TARGETS ${name}_kernel LIBRARY DESTINATION runner/_native/kernels/cuda)
 endfunction()
@@ -38,7 +38,9 @@ add_cuda_kernel(vec_add)
 add_cuda_kernel(relu_reduce_sum ../planning/reduce_axes.cpp)
 add_cuda_kernel(w8a16_matmul)
 
+include(../bundle.cmake)
 install(DIRECTORY ../include DESTINATION runner/_native/kernels)
+install_kernel_sources(runner/_native/kernels/cuda)
 
 if(RUNNER_TESTS)
   enable_testing()

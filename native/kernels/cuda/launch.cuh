@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "sizes.h"
+#include "../planning/sizes.h"
 
 namespace kernels {
 

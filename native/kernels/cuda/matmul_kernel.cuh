@@ -8,7 +8,7 @@
 #include <mma.h>
 
 #include "pack.cuh"
-#include "sizes.h"
+#include "../planning/sizes.h"
 
 namespace kernels {
 

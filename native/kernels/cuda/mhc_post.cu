@@ -1,6 +1,6 @@
 // A thread reads its elements of x once and writes them to every stream.
-#include "arguments.h"
-#include "exports.h"
+#include "../planning/arguments.h"
+#include "../planning/exports.h"
 #include "launch.cuh"
 #include "pack.cuh"
 

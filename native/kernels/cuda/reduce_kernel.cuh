@@ -3,8 +3,8 @@
 #pragma once
 
 #include "pack.cuh"
-#include "reduce_axes.h"
-#include "sizes.h"
+#include "../planning/reduce_axes.h"
+#include "../planning/sizes.h"
 
 namespace kernels {
 

@@ -1,5 +1,5 @@
-#include "arguments.h"
-#include "exports.h"
+#include "../planning/arguments.h"
+#include "../planning/exports.h"
 #include "launch.cuh"
 #include "pack.cuh"
 

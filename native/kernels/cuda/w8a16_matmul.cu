@@ -1,7 +1,7 @@
 // Dequantises q into the workspace, then multiplies. The copy is padded with zeros, and so is a copy of a
 // when its rows are ragged, which leaves the product's inner loop without an edge case.
-#include "arguments.h"
-#include "exports.h"
+#include "../planning/arguments.h"
+#include "../planning/exports.h"
 #include "launch.cuh"
 #include "matmul_kernel.cuh"
 

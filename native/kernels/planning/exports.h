@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #pragma GCC visibility push(default)
-#include "mhc_post.h"
-#include "relu_reduce_sum.h"
-#include "vec_add.h"
-#include "w8a16_matmul.h"
+#include "../include/mhc_post.h"
+#include "../include/relu_reduce_sum.h"
+#include "../include/vec_add.h"
+#include "../include/w8a16_matmul.h"
 #pragma GCC visibility pop

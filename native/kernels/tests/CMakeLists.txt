@@ -1,4 +1,4 @@
-# One suite for every build of the kernels: on the host, on emulated CUDA, and on a GPU.
+# One suite for every build of the kernels: as C++ loops, on the AscendC model, on emulated CUDA, and on a GPU.
 set(kernels mhc_post vec_add relu_reduce_sum w8a16_matmul)
 list(TRANSFORM kernels APPEND _kernel OUTPUT_VARIABLE libraries)
 include(${CMAKE_CURRENT_LIST_DIR}/../../testing/testing.cmake)
@@ -18,10 +18,17 @@ if(CMAKE_CUDA_COMPILER)
   return()
 endif()
 
-add_executable(test_host_kernels device_host.cpp)
-target_link_libraries(test_host_kernels PRIVATE kernel_suite ${libraries} ascendcl simd)
-target_compile_options(test_host_kernels PRIVATE -O1)
-simd_test(host_kernels test_host_kernels)
+add_executable(test_cpu_kernels device_host.cpp)
+target_link_libraries(test_cpu_kernels PRIVATE kernel_suite mhc_post_cpu vec_add_cpu relu_reduce_sum_cpu
+                                               w8a16_matmul_kernel ascendcl simd)
+target_compile_options(test_cpu_kernels PRIVATE -O1)
+simd_test(cpu_kernels test_cpu_kernels)
+
+# Here a hazard faults the stream, so every test also shows that its shapes have none.
+add_executable(test_ascendc_kernels device_host.cpp)
+target_link_libraries(test_ascendc_kernels PRIVATE kernel_suite ${libraries} ascendcl simd)
+target_compile_options(test_ascendc_kernels PRIVATE -O1 -DKERNELS_ARE_ASCENDC)
+add_native_test_run(ascendc_kernels test_ascendc_kernels)
 
 # The emulation is one thread that switches stacks, which only confuses the thread sanitizer.
 if(NOT RUNNER_SANITIZE MATCHES thread AND NOT CMAKE_CROSSCOMPILING)

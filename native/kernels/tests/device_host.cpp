@@ -77,7 +77,9 @@ TEST(a_launch_returns_at_once_and_waits_its_turn) {
 TEST(bad_arguments_of_void_launchers_fail_the_sync) {
   vec_add_do_fp32(0, device::stream(), nullptr, nullptr, nullptr, -1);
   CHECK_EQ(aclrtSynchronizeStream(device::stream()), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+#ifndef KERNELS_ARE_ASCENDC  // an NPU's trap carries no text, so those print it
   CHECK_CONTAINS(aclGetRecentErrMsg(), "vec_add: n is negative");
+#endif
   device::reopen();
   mhc_post_do_fp16(0, device::stream(), nullptr, nullptr, nullptr, 1, 1, 1, 1);
   CHECK_EQ(device::reopen(), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -74,9 +74,15 @@ class Model:
     def set_checked(self, is_checked: bool) -> None:
         self._library.ascendcSetChecked(is_checked)
 
-    def name_buffers(self, extents: Sequence[Extent]) -> None:
+    def name_buffers(self, extents: Sequence[Extent], judged: Container[str]) -> None:
+        """Only the judged ones must be left without junk."""
         buffers = [
-            (self._ffi.new("char[]", name.encode()), self._ffi.cast("void*", address), size)
+            (
+                self._ffi.new("char[]", name.encode()),
+                self._ffi.cast("void*", address),
+                size,
+                name not in judged,
+            )
             for name, address, size in extents
         ]
         self._library.ascendcNameBuffers(self._ffi.new("ascendcBuffer[]", buffers), len(buffers))
