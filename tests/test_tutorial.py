@@ -1,7 +1,8 @@
 """Follows the tutorials in an empty folder, taking every file and command from the Markdown.
 
 A block whose first line is a comment with a file name is that file. A `diff` block edits files, and an `sh`
-block is run; a command must exit 0 unless its comment says `exits N`. Other blocks are illustrations.
+block is run; a command must exit 0 unless its comment says `exits N`. A `text` block must be
+in what the last command printed. Other blocks are illustrations.
 """
 
 import os
@@ -23,6 +24,7 @@ def blocks(page, heading=None):
 
 
 def follow(tutorial, project, cli):
+    printed = ""
     for language, body in tutorial:
         if named := re.match(r"(?://|#) ([\w/]+\.\w+)\n", body):
             project.write(named[1], body)
@@ -30,7 +32,9 @@ def follow(tutorial, project, cli):
             for name, hunk in re.findall(r"^@@ (\S+)\n((?:[ +-].*\n)+)", body, re.MULTILINE):
                 edit(Path(name), hunk.splitlines())
         elif language == "sh":
-            run(body, cli)
+            printed = run(body, cli)
+        elif language == "text":
+            assert " ".join(body.split()) in " ".join(printed.replace(f"{project.path}/", "").split())
 
 
 def edit(path, hunk):
@@ -53,10 +57,11 @@ def run(script, cli):
         subprocess.run(
             ["sh", "-ec", script], env={**os.environ, "PATH": path, "PYTHONPATH": CHECKOUT}, check=True
         )
-        return
+        return ""
     for line in script.splitlines():  # in this process, which saves a start-up for each
         ended, expected = cli(*shlex.split(line, comments=True)[3:]), re.search(r"#.*exits (\d)", line)
         assert ended.code == (int(expected[1]) if expected else 0), f"{line}\n{ended.out}{ended.err}"
+    return ended.out
 
 
 def passing_and_timed(folder):
@@ -66,23 +71,26 @@ def passing_and_timed(folder):
     return len(rows)
 
 
-def test_the_readme_takes_under_25_lines_to_a_report(project, cli):
+def test_the_readme_takes_under_25_lines_from_a_kernel_to_a_report(project, cli):
     tutorial = blocks("README.md", "## Your own kernel")
     follow(tutorial, project, cli)
-    assert passing_and_timed("outputs") == 3
-    assert "axpy" in Path("outputs/latest/report.html").read_text()
+    assert passing_and_timed("outputs/latest") == 6
+    assert "scale" in Path("outputs/latest/report.html").read_text()
     typed = [
         line
         for language, body in tutorial
         for line in body.splitlines()
-        if line and (language != "diff" or line[0] == "+")
+        if line and language not in ("cpp", "text") and (language != "diff" or line[0] == "+")
     ]
-    assert len(typed) < 25  # even with the kernel and the commands
+    assert len(typed) < 25
 
 
 def test_the_kernel_tutorial(project, cli):
     follow(blocks("docs/kernel-tutorial.md"), project, cli)
-    assert passing_and_timed("outputs") == 6
+    rows = runner.load("outputs/col_sum")
+    assert [list(own.status == "pass").count(True) for _, own in rows.groupby("sweep_id")] in ([4, 6], [6, 4])
+    assert set(rows[~rows.passed].hazard) == {"pipe_order"}
+    assert passing_and_timed("outputs/axpy") == 3
 
 
 def test_the_aclnn_tutorial(project, cli):
