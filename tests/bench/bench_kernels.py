@@ -1,4 +1,4 @@
-"""The host kernels beside the same maths in PyTorch, and beside a device-to-device copy.
+"""The kernels in C++ beside the same maths in PyTorch, and beside a device-to-device copy.
 
 Run it as `python -m tests.bench.bench_kernels [WORD ...]`; words choose the rows whose name has one.
 Both sides get the same thread count, the same inputs, and preallocated memory from the same allocator.
@@ -63,7 +63,8 @@ class Host:
     def _open_kernel(self, name):
         header = (native_dir() / f"kernels/include/{name}.h").read_text()
         self.ffi.cdef(re.sub(r'^(#.*|extern "C" \{|\})$', "", header, flags=re.MULTILINE))
-        return self.ffi.dlopen(str(native_dir() / f"kernels/host/lib{name}_kernel.so"))
+        kind = "kernel" if name == "w8a16_matmul" else "cpu"
+        return self.ffi.dlopen(str(native_dir() / f"kernels/host/lib{name}_{kind}.so"))
 
     def _created(self, create, *arguments):
         handle = self.ffi.new("void**")

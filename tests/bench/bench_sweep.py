@@ -33,14 +33,14 @@ def whole_sweep():
     bare_script = (sys.executable, HERE / "bare_mhc_post.py", "./libbare.so")
     ours, bare = interleaved((*HOST, "experiment=mhc_post_sweep"), bare_script)
     caption = (
-        "mhc_post_sweep with every guard on. Bar: 1.0x the script's time, and no process above its memory."
+        "mhc_post_sweep with every guard on. Bar: 0.8x the script's time, and no process above its memory."
     )
     table = Table(caption, "Figure", "Runner", "Bare script", "Ratio")
-    for name, unit, mine, theirs in (
-        ("Time", "{:.2f} s", ours.seconds, bare.seconds),
-        ("Largest process", "{:.0f} MiB", ours.peak_mib, bare.peak_mib),
+    for name, unit, mine, theirs, bar in (
+        ("Time", "{:.2f} s", ours.seconds, bare.seconds, 0.8),
+        ("Largest process", "{:.0f} MiB", ours.peak_mib, bare.peak_mib, 1),
     ):
-        table.row(name, unit.format(mine), unit.format(theirs), f"{mine / theirs:.2f}x", met=mine <= theirs)
+        table.row(name, unit.format(mine), unit.format(theirs), f"{mine / theirs:.2f}x", met=mine <= bar * theirs)
     return table.missed
 
 
