@@ -60,7 +60,9 @@ def edit_to_verdict():
     table = Table(caption, "Source", "Time", f"Builds in {ROUNDS} runs")
     for edits, name in ((True, "Edited"), (False, "Unchanged")):
         median = statistics.median(seconds[edits])
-        table.row(name, f"{median:.2f} s", str(builds[edits]), met=median <= 3 and builds[edits] == edits * ROUNDS)
+        table.row(
+            name, f"{median:.2f} s", str(builds[edits]), met=median <= 3 and builds[edits] == edits * ROUNDS
+        )
     return table.missed
 
 

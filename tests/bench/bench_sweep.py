@@ -40,7 +40,9 @@ def whole_sweep():
         ("Time", "{:.2f} s", ours.seconds, bare.seconds, 0.8),
         ("Largest process", "{:.0f} MiB", ours.peak_mib, bare.peak_mib, 1),
     ):
-        table.row(name, unit.format(mine), unit.format(theirs), f"{mine / theirs:.2f}x", met=mine <= bar * theirs)
+        table.row(
+            name, unit.format(mine), unit.format(theirs), f"{mine / theirs:.2f}x", met=mine <= bar * theirs
+        )
     return table.missed
 
 

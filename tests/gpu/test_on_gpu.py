@@ -26,7 +26,7 @@ def test_a_wrong_kernel_gets_its_verdict_and_the_next_case_passes(wrong_rows, na
 )
 def test_a_bundled_experiment(sweep, gpu, experiment):
     rows = sweep(f"experiment={experiment}", "backend=cuda")
-    wanted = rows["impl"].map({"custom": "pass", "aclnn": "skipped"})
+    wanted = rows["impl"].map({"custom": "pass", "cpu": "skipped", "aclnn": "skipped"})
     assert list(rows.loc[rows["status"] != wanted, "message"]) == []
     assert set(rows.loc[rows["passed"], "device"]) == {gpu.name}
 

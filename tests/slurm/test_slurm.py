@@ -44,7 +44,7 @@ def test_a_cancelled_job_is_resumed(project):
 def test_one_job_in_a_folder_with_a_space(project):
     ended = run_runner("op=vec_add", "timing.timer=none", "+cluster=slurm", "output_dir=结果 two")
     assert ended.code == 0, ended.out + ended.err
-    assert "6 pass" in ended.out
+    assert "9 pass" in ended.out
 
 
 def test_a_refusal_is_told_in_slurms_words(project):

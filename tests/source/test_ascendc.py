@@ -111,7 +111,8 @@ def test_the_model_takes_every_chip_and_agrees_on_its_cores(project, op, sweep):
         '#include "kernel_operator.h"\n#include "ascendc_model.h"\n#include <cstring>\n'
         'extern "C" int agrees(const char* name, int cube, int vector, int ub) {\n'
         "  for (size_t i = 0; auto* c = ascendcChipAt(i); ++i) {\n"
-        "    if (!strcmp(c->name, name)) return !(c->cubeCores == cube && c->vectorCores == vector && c->ubBytes == ub);\n"
+        "    if (!strcmp(c->name, name))\n"
+        "      return !(c->cubeCores == cube && c->vectorCores == vector && c->ubBytes == ub);\n"
         "  }\n  return 1;\n}\n",
     )
     args = ["name", "device.cube_cores", "device.vector_cores", "device.ub_bytes"]
@@ -132,7 +133,8 @@ def test_times_are_not_compared_across_models(run, cli):
 def test_arguments_bind_by_name_and_blocks_must_fit(project, op, run):
     project.write(
         "named.asc",
-        '#include "kernel_operator.h"\nnamespace ops {\n__global__ __aicore__ void twice(GM_ADDR y, GM_ADDR x, int n) {\n'
+        '#include "kernel_operator.h"\nnamespace ops {\n'
+        "__global__ __aicore__ void twice(GM_ADDR y, GM_ADDR x, int n) {\n"
         "  for (int i = 0; i < n; ++i) ((__gm__ float*)y)[i] = 2 * ((__gm__ float*)x)[i];\n}\n}\n",
     )
     op(custom={"source": "named.asc", "kernel": "twice", "blocks": 1})

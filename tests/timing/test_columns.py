@@ -37,7 +37,7 @@ def test_the_columns_follow_from_the_samples(sweep):
         assert row.pct_peak_gbps == pytest.approx(100 * row.gbps / row.peak_gbps)
         assert row.pct_peak_tflops == pytest.approx(100 * row.tflops / 2)
         assert row.speedup == pytest.approx(frame.time_us["aclnn"] / row.time_us)
-    assert frame.phase1_us.isna().to_dict() == {"custom": True, "aclnn": False}
+    assert frame.phase1_us.isna().to_dict() == {"custom": True, "cpu": True, "aclnn": False}
 
 
 def test_the_defaults_are_event_cold_and_auto(sweep):
