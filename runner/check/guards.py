@@ -127,6 +127,9 @@ class GuardedBuffer:
             self._device.queue_fill(self.address, byte, self.size, stream)
 
     def holds(self, data: Array) -> bool:
+        if self.size <= GUARD_BYTES:
+            self._copy_out(_read_band.address, 0, self.size)
+            return _read_band.content.startswith(data.data)
         chunk = np.empty(min(self.size, _CHUNK_BYTES), np.uint8)
         for start in range(0, self.size, _CHUNK_BYTES):
             expected = data[start : start + _CHUNK_BYTES]

@@ -26,7 +26,7 @@ class RowCheck(CheckSpec):
 
 def for_dtype(value: Any, dtype: str) -> Any:
     """The value itself, or its entry for the dtype; None when a mapping has none."""
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         return value
     return {_dtype_name(name): item for name, item in value.items()}.get(dtype)
 
@@ -52,8 +52,7 @@ def _layers(settings: Settings, output: str | None) -> dict[str, CheckSpec]:
 def check_value(settings: Settings, output: str | None, name: str, dtype: str) -> tuple[str, Any]:
     """The key and value of the highest layer that sets `check.<name>`; the value is None if none does."""
     for key, layer in _layers(settings, output).items():
-        value = for_dtype(getattr(layer, name), dtype)
-        if value is not None:
+        if (stated := getattr(layer, name)) is not None and (value := for_dtype(stated, dtype)) is not None:
             return f"{key}.{name}", value
     return f"check.{name}", None
 

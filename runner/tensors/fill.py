@@ -18,11 +18,12 @@ from runner.tensors.layout import checked_shape
 from runner.tensors.limits import FLOAT_FORMATS, describe_range, value_range
 
 _WORD = (1 << 64) - 1
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def stream_key(*labels: object) -> int:
     """A 64-bit hash of JSON values that is the same in every process. The order of mappings is ignored."""
-    text = json.dumps(labels, sort_keys=True, separators=(",", ":"))
+    text = _JSON.encode(labels)
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
 
 

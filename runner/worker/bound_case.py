@@ -50,8 +50,8 @@ class Launchable(Protocol):
 
     def launch_checked(self, poison: Poison) -> Violation | None: ...
 
-    def launch_unchecked(self) -> Violation | None:
-        """As a timed launch is: on what the last one left, with only the guards looked at."""
+    def launch_unchecked(self) -> None:
+        """As a timed launch is: on what the last one left."""
 
     def overreads(self) -> list[str]:
         """What the first launch read past its buffers."""
@@ -133,6 +133,8 @@ class BoundCase:
     def prepare(self) -> Violation | None:
         if self._preparation is None:
             return None
+        if self._was_launched and (violation := self.find_overrun()):  # which new guards would hide
+            return violation
         self._buffers.reset(self._buffers.poison)
         self._launch(self._preparation)
         self._buffers.keep(self._preparation.tensors)
@@ -144,10 +146,9 @@ class BoundCase:
         self._launch(self._launcher, fenced=is_first and not self._launcher.is_built_in)
         return self.find_overrun() or self._buffers.find_modified_input()
 
-    def launch_unchecked(self) -> Violation | None:
+    def launch_unchecked(self) -> None:
         self._buffers.restore()
         self._launch(self._launcher)
-        return self.find_overrun()
 
     def _launch(self, launcher: Launcher, fenced: bool = False) -> None:
         self._padded = launcher.is_built_in

@@ -19,7 +19,7 @@ from runner.loops import Array
 from runner.tensors import layout
 from runner.worker.gaps import Gaps
 
-_PEEKED_PIECES, _PIECE_BYTES = 16, 1024
+_PEEKED_PIECES, _PIECE_BYTES = 16, 4096
 
 
 @dataclass(frozen=True)
@@ -237,17 +237,17 @@ class CaseBuffers:
         return Violation("overrun", "\n".join(overruns)) if overruns else None
 
     def find_modified_input(self) -> Violation | None:
-        for tensor in self._tensors:
-            if tensor.base is None and tensor.name in self._inputs and tensor.name in self._images:
-                message = self._describe_change(tensor)
-                if message:
-                    return Violation("input_modified", message)
+        for name, owner in self._owners.items():
+            if name in self._inputs and name in self._images and (message := self._describe_change(owner)):
+                return Violation("input_modified", message)
         return None
 
     def _describe_change(self, owner: Tensor) -> str | None:
         image, buffer = self._images[owner.name], self._buffers[owner.name]
+        if owner.name not in self._outputs and buffer.holds(image):
+            return None
         outputs = [tensor for tensor in self._tensors if tensor.role == "output" and tensor.base is owner]
-        if any(output.nbytes == owner.nbytes for output in outputs) or (not outputs and buffer.holds(image)):
+        if any(output.nbytes == owner.nbytes for output in outputs):
             return None
         now = buffer.content()
         for output in outputs:  # only the rest of the input must stay

@@ -2,52 +2,52 @@
 
 from __future__ import annotations
 
+import copyreg
 import io
 import os
 import pickle
 import socket
 import struct
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import PosixPath
 from typing import Any
 
-_LENGTH = struct.Struct("Q")
+_HEADER = struct.Struct("QQ")  # the pickle's length, and how many arrays follow it
 _MOST_FILES = 8
+_SMALL_BYTES = 1 << 16  # a larger array travels outside the pickle, where it would be copied twice more
+_arrived: list[int] = []  # the files of the message that is being read
 
 
-class _Pickler(pickle.Pickler):
-    """Leaves out arrays, which would be copied twice more, and files, which only the kernel can pass."""
-
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file, pickle.HIGHEST_PROTOCOL)
-        self.arrays: list[Any] = []
-        self.files: list[int] = []
-
-    def persistent_id(self, value: Any) -> Any:
-        kind = type(value)
-        if kind is socket.socket or kind is io.FileIO:
-            self.files.append(value.fileno())
-            return kind.__name__
-        if kind.__name__ == "ndarray":  # by name, as the runner's own process starts without numpy
-            self.arrays.append(value)
-            return value.shape, value.dtype
-        return None
+def _socket() -> socket.socket:
+    return socket.socket(fileno=_arrived.pop(0))
 
 
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, pickled: bytearray, files: list[int], channel: Channel) -> None:
-        super().__init__(io.BytesIO(pickled))
-        self._files = files
-        self._channel = channel
+def _file() -> io.FileIO:
+    return io.FileIO(_arrived.pop(0), "r+")
 
-    def persistent_load(self, identity: Any) -> Any:
-        if isinstance(identity, str):
-            file = self._files.pop(0)
-            os.set_inheritable(file, False)
-            return socket.socket(fileno=file) if identity == "socket" else io.FileIO(file, "r+")
-        import numpy as np
 
-        array = np.empty(*identity)
-        self._channel.fill(array.reshape(-1).view("u1"))
-        return array
+@lru_cache(maxsize=256)
+def _path(text: str) -> PosixPath:
+    """Most messages repeat the paths of the last."""
+    return PosixPath(text)
+
+
+def _array(data: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+    import numpy as np
+
+    return np.ndarray(shape, dtype, data)
+
+
+def _reduce_array(array: Any) -> tuple[Any, ...]:
+    """As bytes, since the types of ml_dtypes cannot lend their memory."""
+    data = array.ravel().view("u1")
+    return _array, (
+        pickle.PickleBuffer(data if data.flags.writeable else data.copy()),
+        array.shape,
+        array.dtype,
+    )
 
 
 class Channel:
@@ -57,26 +57,53 @@ class Channel:
         self.socket = end
 
     def send(self, message: object) -> None:
-        file = io.BytesIO()
-        pickler = _Pickler(file)
+        files: list[int] = []
+        arrays: list[memoryview] = []
+
+        def reduce_file(file: socket.socket | io.FileIO) -> tuple[Any, ...]:
+            files.append(file.fileno())
+            return _socket if isinstance(file, socket.socket) else _file, ()
+
+        def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+            if (data := buffer.raw()).nbytes > _SMALL_BYTES:
+                arrays.append(data)
+            return data.nbytes <= _SMALL_BYTES
+
+        reducers: dict[type, Callable[[Any], Any]] = dict(copyreg.dispatch_table)
+        reducers[socket.socket] = reducers[io.FileIO] = reduce_file
+        reducers[PosixPath] = lambda path: (_path, (str(path),))
+        if ndarray := getattr(sys.modules.get("numpy"), "ndarray", None):  # the runner starts without numpy
+            reducers[ndarray] = _reduce_array
+        pickler = pickle.Pickler(
+            pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL, buffer_callback=stays_inside
+        )
+        pickler.dispatch_table = reducers
         pickler.dump(message)
-        data = _LENGTH.pack(file.tell()) + file.getvalue()
-        sent = socket.send_fds(self.socket, [data], pickler.files) if pickler.files else 0
-        if sent < len(data):
-            self.socket.sendall(data[sent:])
-        for array in pickler.arrays:
-            if array.size:
-                self.socket.sendall(array.ravel().view("u1"))
+        sizes = struct.pack(f"{len(arrays)}Q", *map(len, arrays))
+        data = _HEADER.pack(pickled.tell(), len(arrays)) + pickled.getvalue() + sizes
+        sent = socket.send_fds(self.socket, [data], files) if files else 0
+        for part in (memoryview(data)[sent:], *arrays):
+            if part:
+                self.socket.sendall(part)
 
     def receive(self) -> Any:
-        length, files, _, _ = socket.recv_fds(self.socket, _LENGTH.size, _MOST_FILES)
-        if not length:
+        header, files, _, _ = socket.recv_fds(self.socket, _HEADER.size, _MOST_FILES)
+        if not header:
             raise EOFError
-        pickled = bytearray(_LENGTH.unpack(length)[0])
-        self.fill(pickled)
-        return _Unpickler(pickled, files, self).load()
+        for file in files:
+            os.set_inheritable(file, False)
+        length, count = _HEADER.unpack(header)
+        self._fill(data := bytearray(length + 8 * count))
+        arrays = []
+        for size in struct.unpack_from(f"{count}Q", data, length):
+            import numpy as np
 
-    def fill(self, buffer: Any) -> None:
+            arrays.append(np.empty(size, np.uint8))
+            self._fill(arrays[-1])
+        _arrived[:] = files
+        return pickle.loads(data, buffers=arrays)
+
+    def _fill(self, buffer: Any) -> None:
         left = memoryview(buffer)
         while left:
             count = self.socket.recv_into(left, flags=socket.MSG_WAITALL)

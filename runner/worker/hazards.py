@@ -35,10 +35,11 @@ class HazardWatch:
         self._hazard: str | None = None
         self._source_lines: str | None = None
         self._warnings: dict[Finding, None] = {}
-        self._faulted = False
+        self._faulted = self._prepares = False
 
     def begin(self, resolved: ResolvedCase) -> None:
         """Once the impl's library is loaded."""
+        self._prepares = bool(resolved.job.settings.op.impls[resolved.case.impl].prepare)
         self._model = loaded_model()
         if self._model is None:
             return
@@ -52,7 +53,7 @@ class HazardWatch:
         self._model.take_report()  # of the case before
 
     def prepare(self, bound: Launchable) -> Violation | None:
-        return self._watch(bound, bound.prepare, (), counts=False)
+        return self._watch(bound, bound.prepare, (), counts=False) if self._prepares else None
 
     def launch_checked(self, bound: Launchable, poison: Poison, judged: Container[str]) -> Violation | None:
         """`judged` names the buffers of which every byte counts."""

@@ -74,13 +74,14 @@ def try_new_inputs(
     ignored: list[str] = []
     for group in groups:
         renew(inputs := inputs | group)
-        if violation := watch.prepare(bound) or bound.launch_unchecked() or watch.after_timing():
+        if violation := watch.prepare(bound):
             return Reaction(violation, [], is_doubtful=True)
+        bound.launch_unchecked()
         before, latest = latest, bound.peek()
-        if all(np.array_equal(before[key], latest[key]) for key in latest):
+        if all(before[key].tobytes() == latest[key].tobytes() for key in latest):
             ignored += dict.fromkeys(key.name for key in group)
     kept = any(
         np.count_nonzero((first[key] == now) & (now != 0)) > _KEPT_SHARE * np.count_nonzero(now)
         for key, now in latest.items()
     )
-    return Reaction(None, ignored, is_doubtful=kept or bool(ignored))
+    return Reaction(watch.after_timing() or bound.find_overrun(), ignored, is_doubtful=kept or bool(ignored))

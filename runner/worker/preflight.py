@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from runner.backends.interface import Runtime
 from runner.cases.case import Case, Job, blame_case, digest
 from runner.cases.tensors import Tensor
 from runner.config.origins import BadKeyError, at_key
+from runner.dtypes import DType
 from runner.errors import CaseError
 from runner.files import file_sha256
 from runner.tensors import fill
@@ -54,7 +56,7 @@ def _check_data(tensor: Tensor) -> None:
     source, dtype = tensor.source, tensor.dtype
     if source is not None and source.fill in ("uniform", "normal"):
         with at_key(f"{tensor.key}.{'range' if source.fill == 'uniform' else 'init'}"):
-            random_data(0, (0,), dtype, source.fill, source.values)
+            _check_random(dtype, source.fill, source.values)
         if source.contains:
             with at_key(f"{tensor.key}.contains"):
                 random_data(0, (0,), dtype, source.fill, source.values, source.contains)
@@ -62,3 +64,8 @@ def _check_data(tensor: Tensor) -> None:
         with at_key(f"{tensor.key}.value"):
             value = source.values[0]
             fill.constant(value, tensor.shape if tensor.nbytes < _SMALL_BYTES else np.shape(value), dtype)
+
+
+@lru_cache(maxsize=256)
+def _check_random(dtype: DType, kind: str, values: tuple[float, ...]) -> None:
+    random_data(0, (0,), dtype, kind, values)

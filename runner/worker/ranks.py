@@ -107,8 +107,8 @@ class BoundCollective:
     def launch_checked(self, poison: Poison) -> Violation | None:
         return self._first_violation(lambda case: case.launch_checked(poison))
 
-    def launch_unchecked(self) -> Violation | None:
-        return self._first_violation(BoundCase.launch_unchecked)
+    def launch_unchecked(self) -> None:
+        self._each(BoundCase.launch_unchecked)
 
     def overreads(self) -> list[str]:
         return [f"rank {rank}: {each}" for rank, case in enumerate(self._cases) for each in case.overreads()]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 from runner.backends.acl import api as acl_api
 from runner.backends.acl import codes as acl_codes
@@ -94,12 +95,17 @@ class AclDevice(Device):
         self._call("cleanup", "aclrtFreeHost" if pinned else "aclrtFree", _pointer(address))
 
     def upload(self, address: int, host: int, size: int) -> None:
-        kind = self._api.ACL_MEMCPY_HOST_TO_DEVICE
-        self._call("copy", "aclrtMemcpy", _pointer(address), size, _pointer(host), size, kind)
+        if code := self._memcpy(address, size, host, size, self._api.ACL_MEMCPY_HOST_TO_DEVICE):
+            raise self.error("copy", "aclrtMemcpy", code)
 
     def download(self, host: int, address: int, size: int) -> None:
-        kind = self._api.ACL_MEMCPY_DEVICE_TO_HOST
-        self._call("copy", "aclrtMemcpy", _pointer(host), size, _pointer(address), size, kind)
+        if code := self._memcpy(host, size, address, size, self._api.ACL_MEMCPY_DEVICE_TO_HOST):
+            raise self.error("copy", "aclrtMemcpy", code)
+
+    @cached_property
+    def _memcpy(self) -> Any:
+        """Taking addresses as they are: a tiny case copies fifty times."""
+        return ffi.cast("int (*)(uintptr_t, size_t, uintptr_t, size_t, int)", self._api.aclrtMemcpy)
 
     def queue_copy(self, target: int, source: int, size: int, stream: int) -> None:
         self._queue_copy(target, source, size, self._api.ACL_MEMCPY_DEVICE_TO_DEVICE, stream)
