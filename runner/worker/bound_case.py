@@ -51,7 +51,7 @@ class Launchable(Protocol):
     def launch_checked(self, poison: Poison) -> Violation | None: ...
 
     def launch_unchecked(self) -> None:
-        """As a timed launch is: on what the last one left."""
+        """On what the last one left, and planned anew."""
 
     def overreads(self) -> list[str]:
         """What the first launch read past its buffers."""
@@ -136,7 +136,7 @@ class BoundCase:
         if self._was_launched and (violation := self.find_overrun()):  # which new guards would hide
             return violation
         self._buffers.reset(self._buffers.poison)
-        self._launch(self._preparation)
+        self._launch(self._preparation, fresh=self._was_launched)
         self._buffers.keep(self._preparation.tensors)
         return self.find_overrun()
 
@@ -148,12 +148,12 @@ class BoundCase:
 
     def launch_unchecked(self) -> None:
         self._buffers.restore()
-        self._launch(self._launcher)
+        self._launch(self._launcher, fresh=True)  # planning may have read the old data
 
-    def _launch(self, launcher: Launcher, fenced: bool = False) -> None:
+    def _launch(self, launcher: Launcher, fenced: bool = False, fresh: bool = False) -> None:
         self._padded = launcher.is_built_in
         self._mark("phase1")
-        calls = launcher.arm()
+        calls = launcher.arm(fresh)
         self._device.synchronize(self._stream)
         self._mark("launch")
         with self._buffers.fenced(self._overreads) if fenced else nullcontext():
