@@ -19,7 +19,10 @@ FLAGS = (
     *("-std=c++17", "-O1", "-g", "-fPIC", "-pthread"),
     *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-attributes"),
 )
-_PRELUDE = ("-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-include", "ascendc/language.h")
+_PRELUDE = (
+    *("-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"),
+    *("-include", "ascendc/language.h"),
+)
 
 _SIGNS = re.compile(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b|<<<(?!<)[^;]*>>>\s*\(")
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)

@@ -1,0 +1,33 @@
+import subprocess
+
+import pytest
+
+from runner.build import ascendc
+from runner.bundle import native_dir
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def compile_text(tmp_path):
+    def compile_one(text, name="kernel.asc", compiler="c++", flags=("-O0",)):
+        source = tmp_path / name
+        source.write_text(text)
+        flags = [*ascendc.include_flags(native_dir()), *flags]
+        return ascendc.compile_object([compiler], source.relative_to(tmp_path), source.with_suffix(".o"), flags)
+
+    return compile_one
+
+
+@pytest.fixture
+def link(tmp_path):
+    def link_all(compiler="c++"):
+        program = tmp_path / "program"
+        objects = sorted(tmp_path.glob("*.o"))
+        subprocess.run([compiler, *objects, "-o", program, *ascendc.link_flags(native_dir())], check=True)
+        return program
+
+    return link_all
