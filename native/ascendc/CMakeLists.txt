@@ -17,19 +17,7 @@ target_link_options(ascendc_model PRIVATE LINKER:-z,nodelete) # queued launches 
 install(TARGETS ascendc_model LIBRARY DESTINATION ${RUNNER_DESTINATION}/ascendc/lib64)
 install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/ascendc)
 
-# Parts of CANN's headers that sources include by themselves. Each stands for the whole here.
-set(parts kernel_tensor kernel_tpipe kernel_type kernel_utils kernel_common kernel_log kernel_basic_intf kernel_vec_intf
-    kernel_operator_intf)
-foreach(topic block_sync common data_copy dump_tensor list_tensor scalar sys_var vec_binary vec_binary_scalar
-        vec_duplicate vec_reduce vec_unary vec_vconv)
-  list(APPEND parts kernel_operator_${topic}_intf)
-endforeach()
-list(TRANSFORM parts PREPEND basic_api/ OUTPUT_VARIABLE basic_parts)
-foreach(part IN LISTS parts basic_parts ITEMS kernel_tiling/kernel_tiling utils/debug/asc_printf utils/debug/asc_assert
-        utils/std/algorithm utils/std/tuple utils/std/type_traits adv_api/kernel_api)
-  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/include/${part}.h CONTENT "#include \"kernel_operator.h\"\n")
-endforeach()
-install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include DESTINATION ${RUNNER_DESTINATION}/ascendc)
+include(header_parts.cmake)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(ASCENDC_PYTHON ${Python3_EXECUTABLE} CACHE INTERNAL "Runs the rewriting of AscendC sources")

@@ -56,6 +56,7 @@ _MISSING_NAME = re.compile(
 _PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
 _ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
 _ASKED_FROM = re.compile(rf"{_PLACE}\s+(?:required from|note: in instantiation of)", re.MULTILINE)
+_HIDDEN_TEMPLATE = re.compile(r"[‘'](\w+)[’'] was not declared in this scope; did you mean .AscendC::\1\b")
 _GAP = re.compile(r'the (910B|model) lacks this: ([^"\n]*)')
 
 
@@ -116,7 +117,10 @@ def compile_object(
             return done
         expanded.write_bytes(rewrite(expanded.read_bytes().decode("latin-1")).encode("latin-1"))
         # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
-        return run([*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)])
+        command = [*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)]
+        done = run(command)
+        # Bisheng finds `Add<T>(x, ...)` in the namespace of x. GCC does so only as C++20.
+        return run([*command, "-std=c++20"]) if _HIDDEN_TEMPLATE.search(done.stderr) else done
     except Refusal as refusal:
         return subprocess.CompletedProcess(
             common, 1, "", str(refusal).encode("latin-1").decode(errors="replace")

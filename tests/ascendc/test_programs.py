@@ -59,7 +59,7 @@ def test_the_environment_sets_up_a_programs_model(build):
 def test_a_debugger_stops_on_the_users_line(build):
     commands = ["break kernel.asc:17", "run", "backtrace 1", "print step.size"]
     done = start("gdb", "-nx", "-batch", *(f"-ex={each}" for each in commands), build(), HOSTACL_THREADS="1")
-    assert "AscendC::Adds(tile, tile" in done.stdout
+    assert "Adds<T>(tile, tile" in done.stdout
     assert "at kernel.asc:17" in done.stdout
 
 

@@ -111,6 +111,8 @@ TEST(integers_wrap_and_shift) {
         ShiftLeft(y, x, int16_t(1), 3), expect(y, {-2, -14, 12});
         Not(y, x, 3), expect(y, {-32768, 6, -7});
         And(y, x, ub.filled<int16_t>(3, 3), 3), expect(y, {3, 1, 2});
+        const auto words = ub.filled<uint32_t>(2, 0x10001);
+        Or(words, words, ub.filled<uint32_t>(2, 0x20002), 3), expect(words, {0x30003, 0x10003});
     });
 }
 

@@ -65,7 +65,7 @@ constexpr bool can_accumulate = is_one_of<T, half, float> && is_one_of<U, half, 
                          ascendc::counted(count));                                                           \
     }
 
-#define ASCENDC_BINARY(Name, operation, ...)                                                                 \
+#define ASCENDC_BINARY_REPEATS(Name, operation, ...)                                                         \
     template <class T, bool kSetsMask = true>                                                                \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,             \
               ascendc::Mask mask, int64_t repeats, const BinaryRepeatParams& params,                         \
@@ -73,13 +73,28 @@ constexpr bool can_accumulate = is_one_of<T, half, float> && is_one_of<U, half, 
         ASCENDC_TAKES(Name, T, __VA_ARGS__);                                                                 \
         ascendc::compute(call, ascendc::Operation::operation, ascendc::operands(dst, src0, src1, params),    \
                          ascendc::repeated(mask, repeats, kSetsMask));                                       \
-    }                                                                                                        \
+    }
+
+#define ASCENDC_BINARY(Name, operation, ...)                                                                 \
+    ASCENDC_BINARY_REPEATS(Name, operation, __VA_ARGS__)                                                     \
     template <class T>                                                                                       \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,             \
               int32_t count, ascendc::Call call = ascendc::Call(#Name)) {                                    \
         ASCENDC_TAKES(Name, T, __VA_ARGS__);                                                                 \
         ascendc::compute(call, ascendc::Operation::operation, ascendc::operands(dst, src0, src1),            \
                          ascendc::counted(count));                                                           \
+    }
+
+// The count form takes 32-bit types too, but then counts their halves.
+#define ASCENDC_BITWISE(Name, operation)                                                                     \
+    ASCENDC_BINARY_REPEATS(Name, operation, int16_t, uint16_t)                                               \
+    template <class T>                                                                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,             \
+              int32_t count, ascendc::Call call = ascendc::Call(#Name)) {                                    \
+        ASCENDC_TAKES(Name, T, int16_t, uint16_t, int32_t, uint32_t);                                        \
+        constexpr auto type = ascendc::Type::uint16;                                                         \
+        ascendc::compute(call, ascendc::Operation::operation,                                                \
+                         {{dst.local, type}, {src0.local, type}, {src1.local, type}}, ascendc::counted(count));\
     }
 
 #define ASCENDC_WITH_SCALAR(Name, operation, ...)                                                            \
@@ -115,8 +130,8 @@ ASCENDC_BINARY(Mul, mul, half, float, int16_t, int32_t)
 ASCENDC_BINARY(Div, div, half, float)
 ASCENDC_BINARY(Max, max, half, float, int16_t, int32_t)
 ASCENDC_BINARY(Min, min, half, float, int16_t, int32_t)
-ASCENDC_BINARY(And, bit_and, int16_t, uint16_t)
-ASCENDC_BINARY(Or, bit_or, int16_t, uint16_t)
+ASCENDC_BITWISE(And, bit_and)
+ASCENDC_BITWISE(Or, bit_or)
 ASCENDC_BINARY(AddRelu, add_relu, half, float, int16_t)
 ASCENDC_BINARY(SubRelu, sub_relu, half, float, int16_t)
 ASCENDC_BINARY(FusedMulAdd, mul_dst_add, half, float)
@@ -176,5 +191,7 @@ void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const Loca
 }  // namespace AscendC
 
 #undef ASCENDC_UNARY
+#undef ASCENDC_BINARY_REPEATS
 #undef ASCENDC_BINARY
+#undef ASCENDC_BITWISE
 #undef ASCENDC_WITH_SCALAR

@@ -88,6 +88,7 @@ public:
 // The model's scalar accesses already finish in order.
 template <MemDsbT>
 void DataSyncBarrier() {}
+inline void Barrier() {}
 
 template <class T, CacheLine kExtent, DcciDst kWhich = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor,

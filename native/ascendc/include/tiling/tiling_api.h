@@ -52,6 +52,12 @@ using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 
 enum class ReducePattern : uint32_t { AR, RA };
+enum class SortType { RADIX_SORT, MERGE_SORT };
+
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
 
 #define ASCENDC_SCRATCH_SIZES(Name, ...)                                                            \
     inline void Name(const ge::Shape& shape, __VA_ARGS__, uint32_t& most, uint32_t& least) {        \
@@ -70,6 +76,7 @@ ASCENDC_SCRATCH_SIZES(GetSiluTmpSize, uint32_t, bool)
 ASCENDC_SCRATCH_SIZES(GetSwishTmpSize, uint32_t, bool)
 ASCENDC_SCRATCH_SIZES(GetGeluMaxMinTmpSize, uint32_t)
 ASCENDC_SCRATCH_SIZES(GetPowerMaxMinTmpSize, const ge::Shape&, bool, uint32_t, bool)
+ASCENDC_SCRATCH_SIZES(GetSortMaxMinTmpSize, ge::DataType, ge::DataType, bool, const SortConfig&)
 ASCENDC_SCRATCH_SIZES(GetReduceSumMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
 ASCENDC_SCRATCH_SIZES(GetReduceMeanMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
 ASCENDC_SCRATCH_SIZES(GetReduceMaxMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
