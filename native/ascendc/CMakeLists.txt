@@ -25,6 +25,7 @@ set(ASCENDC_PYTHON ${Python3_EXECUTABLE} CACHE INTERNAL "Runs the rewriting of A
 # ascendc_sources(TARGET SOURCE...) compiles AscendC sources for the model, and links the target with it.
 function(ascendc_sources target)
   set(native ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
+  set(optimisation "$<$<STREQUAL:$<TARGET_PROPERTY:${target},TYPE>,SHARED_LIBRARY>:-O1>") # test programs compile sooner without
   set(script ${native}/../runner/build/ascendc.py)
   file(GLOB_RECURSE headers ${native}/ascendc/include/*.h)
   foreach(source IN LISTS ARGN)
@@ -34,7 +35,7 @@ function(ascendc_sources target)
     add_custom_command(
       OUTPUT ${object} DEPENDS ${path} ${script} ${headers} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS
       COMMAND ${ASCENDC_PYTHON} -I ${script} ${CMAKE_CXX_COMPILER} ${path} ${object}
-              -isystem ${native}/ascendc/include -isystem ${native}/hostacl/include -I${native} -g1
+              -isystem ${native}/ascendc/include -isystem ${native}/hostacl/include -I${native} -g1 ${optimisation}
               -fvisibility=hidden "$<$<BOOL:${RUNNER_SANITIZE}>:-fsanitize=${RUNNER_SANITIZE}>")
     target_sources(${target} PRIVATE ${object})
   endforeach()

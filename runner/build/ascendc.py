@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# The user's flags come after these. The arithmetic is in the library, so -O1 loses little and is quick.
+# The user's flags come after these. The arithmetic is in the library, so -O0 loses little.
+# It is the quickest to compile, and GCC drops a kernel's lines from the debug information at any other level.
 FLAGS = (
-    *("-std=c++17", "-O1", "-g", "-fPIC", "-pthread"),
+    *("-std=c++17", "-O0", "-g", "-fPIC", "-pthread"),
     *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-attributes"),
+    "-Wno-c++20-extensions",
 )
 _PRELUDE = (
     *("-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"),

@@ -13,11 +13,13 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def compile_text(tmp_path):
-    def compile_one(text, name="kernel.asc", compiler="c++", flags=("-O0",)):
+    def compile_one(text, name="kernel.asc", compiler="c++", flags=()):
         source = tmp_path / name
         source.write_text(text)
         flags = [*ascendc.include_flags(native_dir()), *flags]
-        return ascendc.compile_object([compiler], source.relative_to(tmp_path), source.with_suffix(".o"), flags)
+        return ascendc.compile_object(
+            [compiler], source.relative_to(tmp_path), source.with_suffix(".o"), flags
+        )
 
     return compile_one
 

@@ -14,7 +14,9 @@ OUTPUT = 'block 0 of 2 has 1.500000\nblock 1 of 2 has 1.500000\nsync gave 0 for 
 
 
 def start(*command, **variables):
-    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **variables}, timeout=120)
+    return subprocess.run(
+        command, capture_output=True, text=True, env={**os.environ, **variables}, timeout=120
+    )
 
 
 @pytest.fixture
@@ -37,8 +39,9 @@ def test_a_program_runs_and_a_hazard_fails_it_with_both_lines(build, compiler):
     assert wrong.returncode == 1
     assert "sync gave 0" not in wrong.stdout
     assert wrong.stderr.splitlines()[0] == (
-        "ascendc: error [pipe_order] in block 0: kernel.asc:17: Adds writes tile, which DataCopy at kernel.asc:15 "
-        "may still be writing. Order them with EnQue and DeQue, or SetFlag and WaitFlag<MTE2_V>."
+        "ascendc: error [pipe_order] in block 0: kernel.asc:17: Adds writes tile, "
+        "which DataCopy at kernel.asc:15 may still be writing. "
+        "Order them with EnQue and DeQue, or SetFlag and WaitFlag<MTE2_V>."
     )
 
 
@@ -61,6 +64,7 @@ def test_a_debugger_stops_on_the_users_line(build):
     done = start("gdb", "-nx", "-batch", *(f"-ex={each}" for each in commands), build(), HOSTACL_THREADS="1")
     assert "Adds<T>(tile, tile" in done.stdout
     assert "at kernel.asc:17" in done.stdout
+    assert "$1 = 1.5" in done.stdout
 
 
 def test_a_kernel_without_a_launcher_gets_a_stub(compile_text, link, tmp_path):
