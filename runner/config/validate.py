@@ -15,6 +15,7 @@ from runner.config.validate_op import check_op
 from runner.dtypes import parse_dtype
 from runner.errors import ConfigError, nearest, shown
 
+MAX_LENGTH = 1_000  # of a label that every row repeats, or a list that every job goes through
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # how Python holds the bytes of another encoding
 
 
@@ -86,6 +87,9 @@ def _check_choices(settings: Settings) -> None:
 
 
 def _check_limits(settings: Settings) -> None:
+    for key in ("tag", "experiment", "devices", "library_path", "search_path"):
+        if len(getattr(settings, key) or ()) > MAX_LENGTH:
+            raise BadKeyError(key, f"has over {MAX_LENGTH:,} characters or items. Shorten it.")
     if settings.shard is None and settings.shards > 1:
         raise BadKeyError("shards", f"needs a `shard`. Add: -m shard='range({settings.shards})'.")
     if not 0 <= (settings.shard or 0) < settings.shards:

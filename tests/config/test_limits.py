@@ -14,6 +14,7 @@ FILES = {
     "key": (f"? {LONG}\n: 1", "is not a key"),
     "dtype": (f"dtypes: [{LONG}]", "is not a dtype"),
     "parameter": (f"params: {{n: {LONG}}}", "is not a number"),
+    "tag": (f"tag: {LONG}", "over 1,000 characters"),
     "digits": (f"seed: {'9' * 50_000}", "digits"),
     "keys": ("vars:\n" + "".join(f"  k{i}: 1\n" for i in range(10_001)), "over 10,000 keys"),
     "nested": ("tag: " + "${a." * 500 + "}" * 500, "over 8 deep"),

@@ -14,6 +14,8 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*")
 
 def cell_value(cell: str, default: Any, delimiter: str) -> Any:
     """Of the kind of the parameter's default. Raises ValueError."""
+    if type(default) is int and len(cell) < 19 and cell.isdecimal():  # as nearly all are
+        return int(cell)
     return like(_value(cell, default, delimiter), default)
 
 

@@ -22,7 +22,7 @@ MAX_LINES = 2_000_000  # a spreadsheet may save all of its 1,048,576, with or wi
 MAX_LINE_LENGTH = 100_000
 MAX_CELLS = 5_000_000
 _DELIMITERS = ",;\t|"
-_NOTE_COLUMNS = ("note", "notes", "comment", "comments", "description", "备注")
+_NOTE_COLUMNS = ("note", "notes", "remark", "remarks", "comment", "comments", "description", "备注")
 _NOTE = "#"  # stands for such a column
 _HEADER_LINES = 50  # how far down the header may stand
 # Full-width ASCII and the minus sign. Unicode's own normalisation would also turn 10³ into 103.
@@ -137,7 +137,8 @@ class _Table:
         if "\n" in record.text:
             self._check_quotes(record)
         if not record.is_comment or (0 in self._labels and record.text.lstrip().startswith('"#')):
-            self._check_commas(record)
+            if self._delimiter == "," and len(record.cells) > 1:
+                self._check_commas(record)
             return True
         if 0 in self._labels and re.match(r"#[^\s#]", record.cells[0]) and self._reads(record.cells):
             raise ValueError(
@@ -183,7 +184,7 @@ class _Table:
             default, pair = self._defaults.get(self._columns[index] or "", ""), f"{left},{right}"
             is_thousands = isinstance(default, int | float | None) and _THOUSANDS.fullmatch(pair)
             is_one = is_thousands or (isinstance(default, float) and _FRACTION.fullmatch(pair))
-            if not is_one or self._delimiter != "," or pair not in record.text:
+            if not is_one or pair not in record.text:
                 continue
             later = zip(self._columns[index + 1 :], record.cells[index + 1 :], strict=False)
             notes = [cell for name, cell in later if name == _NOTE and f'"{cell}"' not in record.text]
