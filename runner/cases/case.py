@@ -10,13 +10,12 @@ from typing import Any
 
 from runner.cases.recipe import Build
 from runner.config.layers import RowCheck
-from runner.config.model import RowSpec, Settings
+from runner.config.model import PLAIN_ROW, RowSpec, Settings
 from runner.config.origins import BadKeyError, Origins, at_key
 from runner.config.parameters import canonical, defaults_of, typed_values
 from runner.dtypes import parse_dtype
 from runner.errors import ConfigError, nearest
 
-_PLAIN_ROW = RowSpec()
 _JSON = json.JSONEncoder(sort_keys=True, default=repr)
 
 
@@ -36,7 +35,7 @@ class Case:
     params: Mapping[str, Any]  # the op's, then the impl's
     case_id: str
     problem_id: str
-    row: RowSpec = _PLAIN_ROW  # what its row of `shapes` says besides parameters
+    row: RowSpec = PLAIN_ROW  # what its row of `shapes` says besides parameters
     variant: int = 0
     position: int = 0
     build: Build | None = field(default=None, compare=False)  # set before a worker sees the case
@@ -84,7 +83,7 @@ def conditions(settings: Settings) -> str:
     )
 
 
-def make_case(job: Job, impl: str, dtype: str, point: Mapping[str, Any], row: RowSpec = _PLAIN_ROW) -> Case:
+def make_case(job: Job, impl: str, dtype: str, point: Mapping[str, Any], row: RowSpec = PLAIN_ROW) -> Case:
     """A parameter that `point` lacks takes its default."""
     op = job.settings.op
     shared = {name: point.get(name, default) for name, default in op.params.items()}

@@ -14,7 +14,7 @@ from runner.cases.case import Case, Job, conditions, digest, make_case
 from runner.cases.sources.interface import CaseSource, ListedRows
 from runner.cases.stored import tried_cases
 from runner.config.domains import listed, sampled_domains, tuned_values
-from runner.config.model import MAX_CASES, RowSpec, Settings
+from runner.config.model import MAX_CASES, PLAIN_ROW, RowSpec, Settings
 from runner.config.origins import BadKeyError
 from runner.config.parameters import defaults_of, typed_values
 from runner.config.rows import split_row
@@ -150,7 +150,7 @@ def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
         for point, row in points:
             if dtype == row.dtype or (row.dtype is None and dtype in listed):
                 row = replace(row, dtype=None) if row.dtype else row  # the case has it
-                told_apart = repr(row)
+                told_apart = "" if row == PLAIN_ROW else repr(row)
                 for impl in settings.impls or op.impls:
                     case = make_case(job, impl, dtype, point, row)
                     problems[case.problem_id].setdefault((case.case_id, told_apart), case)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -57,7 +58,9 @@ class ComposedCommand:
 
 
 def make_plan(arguments: Arguments) -> Plan:
-    return plan_of(compose_command(arguments))
+    with suppress(MemoryError):  # and so frees what was made
+        return plan_of(compose_command(arguments))
+    raise ConfigError("The cases do not fit in memory. Shorten `shapes` or `grid`, or split the sweep.")
 
 
 def plan_of(composed: ComposedCommand) -> Plan:

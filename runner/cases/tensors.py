@@ -29,7 +29,7 @@ _MAX_ELEMENTS = 2**58  # beyond any memory, and the bytes of a case still fit 64
 class Fill:
     """Where a tensor's data comes from."""
 
-    fill: str  # uniform, normal, constant, file, or a function
+    kind: str  # uniform, normal, constant, file, or a function
     values: tuple[Any, ...] = ()
     contains: tuple[float, ...] = ()  # what random data must hold
     by_default: bool = False  # uniform, with no `range` given
@@ -44,7 +44,7 @@ class Tensor:
     dtype: DType
     format: str = "nd"
     pinned: bool = False
-    source: Fill | None = None
+    fill: Fill | None = None
     file: Path | None = None
     base: Tensor | None = None  # the owner of its memory, if that is another tensor
     strides: tuple[int, ...] | None = None
@@ -60,7 +60,7 @@ class Tensor:
     @property
     def fill_function(self) -> str | None:
         """The user's function that makes its data, if one does."""
-        return self.source.fill if self.source and self.source.fill not in BUILT_IN_FILLS else None
+        return self.fill.kind if self.fill and self.fill.kind not in BUILT_IN_FILLS else None
 
     @property
     def nbytes(self) -> int:
@@ -155,8 +155,8 @@ def _member(
         file = origins.find(fill_in(spec.file, scope.names)) if spec.file and role != "output" else None
     given = any(each is not None for each in (spec.init, spec.value, spec.range, spec.contains, spec.file))
     filled = spec.of is None and (role == "input" or (role == "scratch" and given))
-    source = _source(key, spec, scope, dtype) if filled else None
-    return _place(Tensor(name, key, role, shape, dtype, source=source, file=file), key, spec, scope, base)
+    fill = _fill(key, spec, scope, dtype) if filled else None
+    return _place(Tensor(name, key, role, shape, dtype, fill=fill, file=file), key, spec, scope, base)
 
 
 def _dtype(chosen: Any, scope: Scope) -> DType:
@@ -183,7 +183,7 @@ def _shape(value: Any) -> tuple[int, ...]:
     return shape
 
 
-def _source(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Fill:
+def _fill(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Fill:
     if spec.file is not None:
         return Fill("file")
     with at_key(f"{key}.init"):
@@ -238,7 +238,7 @@ def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: Tenso
 def _check_fit(view: Tensor, key: str) -> None:
     if view.format == "nz" and (view.strides is not None or view.offset):
         raise BadKeyError(key, "an nz tensor takes no strides or offset. Remove them, or use nd.")
-    if view.dtype.bits < 8 and view.strides is not None and (view.role == "output" or view.source):
+    if view.dtype.bits < 8 and view.strides is not None and (view.role == "output" or view.fill):
         raise BadKeyError(key, "packed int4 is written without strides. Make it a view of an input instead.")
     strides = view.strides or layout.contiguous_strides(view.shape)
     extent = layout.view_extent(view.shape, strides, view.offset)

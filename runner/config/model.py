@@ -257,6 +257,9 @@ class Settings(Section):
     search_path: Many[str] = ()
 
 
+PLAIN_ROW = RowSpec()
+
+
 def unbalanced(expression: str) -> bool:
     """Whether flow YAML has probably split it at a comma."""
     pairs = [] if "'" in expression else [("(", ")"), ("[", "]")]

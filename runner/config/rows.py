@@ -9,7 +9,7 @@ from typing import Any
 from yaml import YAMLError
 
 from runner.config.layers import check_layer
-from runner.config.model import CheckSpec, ExpectSpec, OpSpec, RowSpec
+from runner.config.model import PLAIN_ROW, CheckSpec, ExpectSpec, OpSpec, RowSpec
 from runner.config.origins import BadKeyError, at_key
 from runner.config.parameters import typed_values
 from runner.config.parse import parse_section
@@ -45,7 +45,7 @@ def split_row(
     """A parameter that is called like one of the ROW_KEYS keeps its name. Raises BadKeyError."""
     own = {name: given[name] for name in ROW_KEYS if name in given and name not in defaults}
     values = typed_values(key, {name: value for name, value in given.items() if name not in own}, defaults)
-    return values, _parse(key, own, op) if own else RowSpec()
+    return values, _parse(key, own, op) if own else PLAIN_ROW
 
 
 def _parse(key: str, given: dict[str, Any], op: OpSpec) -> RowSpec:

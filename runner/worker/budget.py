@@ -33,7 +33,7 @@ def memory_need(resolved: ResolvedCase, is_host: bool, data_exists: Callable[[],
     """`data_exists` tells whether the golden worker still has the inputs and goldens from another impl."""
     tensors, ranks = resolved.tensors, len(resolved.problem.rank_ids)
     owners = [tensor for tensor in tensors if tensor.base is None]
-    in_place = {tensor.owner for tensor in tensors if tensor.role == "output" and tensor.owner.source}
+    in_place = {tensor.owner for tensor in tensors if tensor.role == "output" and tensor.owner.fill}
     backups = () if resolved.job.settings.timing.timer == "none" else in_place
     on_device = sum(tensor.storage_bytes for tensor in (*owners, *backups))
     given = [tensor for tensor in tensors if tensor.role != "scratch"]

@@ -65,7 +65,7 @@ class CaseBuffers:
         self._buffers = {name: self._allocate(tensor) for name, tensor in self._owners.items()}
         self._inputs = {tensor.owner.name for tensor in tensors if tensor.role == "input"}
         self._outputs = {tensor.owner.name for tensor in tensors if tensor.role == "output"}
-        filled = {tensor.owner.name for tensor in tensors if tensor.source is not None}
+        filled = {tensor.owner.name for tensor in tensors if tensor.fill is not None}
         self._restored = [
             name
             for name in self._owners
@@ -91,7 +91,7 @@ class CaseBuffers:
         stale = {
             tensor.owner.name
             for tensor in self._tensors
-            if tensor.source is not None
+            if tensor.fill is not None
             and (tensor.owner.name in self._kept or data[tensor.name] is not self._data.get(tensor.name))
         }
         self._data, self._kept = data, set()
@@ -99,8 +99,8 @@ class CaseBuffers:
             self._write_image(self._owners[name])
 
     def _write_image(self, owner: Tensor) -> None:
-        stored = [each for each in self._tensors if each.base is owner and each.source is not None]
-        if owner.source is None:
+        stored = [each for each in self._tensors if each.base is owner and each.fill is not None]
+        if owner.fill is None:
             image = np.full(owner.storage_bytes, self._poison_byte(owner.name), np.uint8)
         else:
             image = layout.pack(self._data[owner.name], owner.dtype, owner.format)
@@ -158,7 +158,7 @@ class CaseBuffers:
                 continue
             if name in self._blank:
                 buffer.queue_fill(self._poison_byte(name), self._stream)
-            elif self._owners[name].source is None and poison is not earlier:
+            elif self._owners[name].fill is None and poison is not earlier:
                 self._write_image(self._owners[name])
         for buffer in self._workspaces:
             buffer.set_guards(next(self._numbers))

@@ -36,7 +36,7 @@ class Filler:
         data: Arrays = {}
         for rank in self.problem.rank_ids:
             for tensor in members(self.problem.inputs):
-                if earlier and tensor.owner.source and tensor.owner.source.fill in ("file", "constant"):
+                if earlier and tensor.owner.fill and tensor.owner.fill.kind in ("file", "constant"):
                     made = earlier[TensorId(tensor.name, rank)]
                 elif (base := tensor.base) is None:
                     made = self.make(tensor, rank, data)
@@ -48,14 +48,14 @@ class Filler:
         return data
 
     def make(self, tensor: Tensor, rank: int | None, inputs: Arrays) -> Array:
-        assert tensor.source is not None
-        kind, given, shape, dtype = tensor.source.fill, tensor.source.values, tensor.shape, tensor.dtype
+        assert tensor.fill is not None
+        kind, given, shape, dtype = tensor.fill.kind, tensor.fill.values, tensor.shape, tensor.dtype
         key = fill.stream_key(*self.labels, rank or 0, tensor.name)
         try:
             if tensor.file is not None:
                 return read_tensor(tensor.file, shape, dtype)
             if kind in ("uniform", "normal"):
-                return random_data(key, shape, dtype, kind, given, tensor.source.contains)
+                return random_data(key, shape, dtype, kind, given, tensor.fill.contains)
             if kind == "constant":
                 value = np.frombuffer(given[0], dtype.numpy) if isinstance(given[0], bytes) else given[0]
                 return fill.constant(value, shape, dtype)

@@ -53,16 +53,16 @@ def _hashes(resolved: ResolvedCase, runtime: Runtime | None) -> Iterable[str]:
 
 
 def _check_data(tensor: Tensor) -> None:
-    source, dtype = tensor.source, tensor.dtype
-    if source is not None and source.fill in ("uniform", "normal"):
-        with at_key(f"{tensor.key}.{'range' if source.fill == 'uniform' else 'init'}"):
-            _check_random(dtype, source.fill, source.values)
-        if source.contains:
+    given, dtype = tensor.fill, tensor.dtype
+    if given is not None and given.kind in ("uniform", "normal"):
+        with at_key(f"{tensor.key}.{'range' if given.kind == 'uniform' else 'init'}"):
+            _check_random(dtype, given.kind, given.values)
+        if given.contains:
             with at_key(f"{tensor.key}.contains"):
-                random_data(0, (0,), dtype, source.fill, source.values, source.contains)
-    elif source is not None and source.fill == "constant" and not isinstance(source.values[0], bytes):
+                random_data(0, (0,), dtype, given.kind, given.values, given.contains)
+    elif given is not None and given.kind == "constant" and not isinstance(given.values[0], bytes):
         with at_key(f"{tensor.key}.value"):
-            value = source.values[0]
+            value = given.values[0]
             fill.constant(value, tensor.shape if tensor.nbytes < _SMALL_BYTES else np.shape(value), dtype)
 
 

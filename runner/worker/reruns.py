@@ -60,11 +60,11 @@ class Reruns:
             self.trouble = "the host has too little memory"
         return None
 
-    def on_new_data(self, number: int, sources: Mapping[str, Fill] | None = None) -> Arrays | None:
-        """`sources` replace the fills of the inputs so named. None also if the data comes out the same."""
+    def on_new_data(self, number: int, fills: Mapping[str, Fill] | None = None) -> Arrays | None:
+        """`fills` replace the fills of the inputs so named. None also if the data comes out the same."""
 
         def refilled(tensor: Tensor) -> Tensor:
-            return replace(tensor, source=(sources or {}).get(tensor.name, tensor.source))
+            return replace(tensor, fill=(fills or {}).get(tensor.name, tensor.fill))
 
         def entry(old: TensorOrList) -> TensorOrList:
             return [refilled(each) for each in old] if isinstance(old, list) else old and refilled(old)

@@ -198,6 +198,6 @@ def _scratch_data(resolved: ResolvedCase, inputs: Arrays) -> Arrays:
     return {
         TensorId(tensor.name, rank): filler.make(tensor, rank, inputs)
         for tensor in resolved.tensors
-        if tensor.role == "scratch" and tensor.source
+        if tensor.role == "scratch" and tensor.fill
         for rank in resolved.problem.rank_ids
     }

@@ -57,9 +57,9 @@ def _fits_new_data(
     output: Tensor,
     rule: Rule,
     reruns: Reruns,
-    sources: dict[str, Fill] | None = None,
+    fills: dict[str, Fill] | None = None,
 ) -> bool:
-    others = (reruns.on_new_data(1 + number, sources) for number in range(_NEW_DATA))
+    others = (reruns.on_new_data(1 + number, fills) for number in range(_NEW_DATA))
     return all(each and constant_passes(constant, each[key], output.dtype, rule) for each in others)
 
 
@@ -71,15 +71,15 @@ def _better_fill(key: TensorId, output: Tensor, rule: Rule, reruns: Reruns) -> s
     names = ", ".join(dict.fromkeys(name.partition("[")[0] for name in drawn))
     if sum(array.size for array in reruns.inputs.values()) > _MOST_ELEMENTS:
         return f"Try `init: normal, std: 10` for {names}, or tighten the rule"
-    for text, source in _FILLS.items():
-        if _tells_more(dict.fromkeys(drawn, source), key, output, rule, reruns):
+    for text, fill in _FILLS.items():
+        if _tells_more(dict.fromkeys(drawn, fill), key, output, rule, reruns):
             return f"With `{text}` for {names}, no constant would"
     return f"No other range of {names} that was tried helps: change the shape, or tighten the rule"
 
 
-def _tells_more(sources: dict[str, Fill], key: TensorId, output: Tensor, rule: Rule, reruns: Reruns) -> bool:
+def _tells_more(fills: dict[str, Fill], key: TensorId, output: Tensor, rule: Rule, reruns: Reruns) -> bool:
     """Whether the golden of such inputs fits the output's dtype, and no constant passes it."""
-    if (goldens := reruns.on_new_data(0, sources)) is None:
+    if (goldens := reruns.on_new_data(0, fills)) is None:
         return False
     try:
         perfect = narrow(np.ma.filled(goldens[key], 0), output.dtype)
@@ -90,16 +90,16 @@ def _tells_more(sources: dict[str, Fill], key: TensorId, output: Tensor, rule: R
         return False
     if found.constant is None or found.judged >= _FEW_ELEMENTS:
         return found.constant is None
-    return not _fits_new_data(found.constant, key, output, rule, reruns, sources)
+    return not _fits_new_data(found.constant, key, output, rule, reruns, fills)
 
 
 def _is_drawn(tensor: Tensor) -> bool:
-    return tensor.source is not None and tensor.source.fill in ("uniform", "normal")
+    return tensor.fill is not None and tensor.fill.kind in ("uniform", "normal")
 
 
 def narrow_ranges(problem: Problem, reruns: Reruns | None) -> Iterator[CaseWarning]:
     for tensor in members(problem.inputs):
-        if tensor.source is None or not tensor.source.by_default or not tensor.nbytes:
+        if tensor.fill is None or not tensor.fill.by_default or not tensor.nbytes:
             continue
         if tensor.dtype.kind in ("int", "uint") and not (reruns and _is_a_flag(tensor, reruns)):
             name, (low, high) = tensor.name.partition("[")[0], telling_range(tensor.dtype)
