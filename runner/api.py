@@ -131,11 +131,14 @@ class Runner:
         else:
             self._engine.inspect(cases)
 
-    def evaluate(self, cases: Sequence[Case], again: bool = False, slow_us: float | None = None) -> list[Row]:
+    def evaluate(
+        self, cases: Sequence[Case], again: bool = False, slow_us: float | None = None, in_turns: bool = True
+    ) -> list[Row]:
         """A row for each case, in their order, less those that `fail_fast` left.
 
         The folder keeps the latest row of a case that runs again; with `again`, that row adds its rounds
         to those of this Runner's last one. The timing of a case that is slower than `slow_us` is cut short.
+        Without `in_turns`, a speedup is only the ratio of two times, until its row is chosen.
         """
         rows: dict[Slot, Row] = {}
         self._engine.inspect(cases)
@@ -143,7 +146,9 @@ class Runner:
         self._callbacks.start_jobs(cases, folder)
         for case in () if again else cases:
             self._outcomes.pop(case.slot, None)
-        self._engine.run(cases, folder, lambda row: rows.update({row.slot: row}), self._outcomes, slow_us)
+        self._engine.run(
+            cases, folder, lambda row: rows.update({row.slot: row}), self._outcomes, slow_us, in_turns
+        )
         return [rows[case.slot] for case in cases if case.slot in rows]
 
     def stored(self, case: Case) -> Row | None:
@@ -161,7 +166,8 @@ class Runner:
     def choose(self, rows: Sequence[Row], chosen: bool = True) -> None:
         """Marks the latest rows of some cases as a search's answers, or no longer."""
         with Journal(self._open_folder()) as journal:
-            for row in rows:  # of a case's rows, the one that started last is kept
+            for row in map(self._engine.timed_in_turns, rows) if chosen else rows:
+                # Of a case's rows, the one that started last is kept.
                 journal.append(replace(row, chosen=chosen or None, started_at=row.started_at + 1e-5))
 
     def complete(self) -> bool:

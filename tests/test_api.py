@@ -121,5 +121,5 @@ def test_a_speedup_is_against_the_baseline_under_the_same_conditions(sweep):
     first = sweep(*words, "params.block_dim=1")
     frame = sweep(f"resume={first.attrs['folder']}", "params.block_dim=2", "timing.statistic=min")
     frame = frame.set_index(["impl", "statistic"])
-    assert frame.speedup["custom", "min"] == frame.time_us["aclnn", "min"] / frame.time_us["custom", "min"]
+    assert frame.baseline_fingerprint["custom", "min"] == frame.fingerprint["aclnn", "min"]
     assert pd.isna(frame.speedup["custom", "median"])  # its baseline's row has been replaced

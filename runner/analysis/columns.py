@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from runner.analysis.display import figure_text, short_text, title, value_text
+from runner.analysis.display import figure_text, interval_text, short_text, title, value_text
 from runner.analysis.records import Record, distinct
 
 _FIGURE_TITLES = {
@@ -77,6 +77,10 @@ def result_columns(
     required = [*extra] if statistics == ["median"] else [*extra, "mean_us"]
     ranks = (_COMPUTE_BOUND if tflops > gbps else _MEMORY_BOUND) | dict.fromkeys(required, 0)
     columns = [make_column(records, name, name in labels, ranks.get(name, 0)) for name in names]
+    if "speedup" in names and "speedup_low" not in names and distinct(records, "speedup_low"):
+        cells = [interval_text(row["speedup_low"], row["speedup_high"]) for row in records]
+        interval = Column("speedup_low", "interval", cells, numeric=True, dispensable=2)
+        columns.insert(list(names).index("speedup") + 1, interval)
     return [replace(column, short_cells=None) if column.name in extra else column for column in columns]
 
 

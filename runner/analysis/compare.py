@@ -13,7 +13,8 @@ from runner.results.row import RAN_RIGHT
 
 # Where a sweep has several rows of one case, these pair them, in this order.
 _SETTINGS = ("name", "model", "timer", "cache", "statistic", "seed", "golden", "rule", "tag", "variant")
-_CONDITIONS = {"backend": "backends", "device": "devices", "ranks": "numbers of ranks"}
+_BACKENDS = {"backend": "backends"}
+_CONDITIONS = {"device": "devices", "ranks": "numbers of ranks"}
 _METHODS = {"timer": "timers", "cache": "cache modes"}
 
 
@@ -23,6 +24,12 @@ class Pair:
     b: Record
     ratio: Ratio | None  # None unless both were timed, and on the same model or on none
     verdict: Verdict | None
+    unconfirmed: str | None = None  # why it could not be timed again, if that was asked for
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        both_ran = self.a["status"] in RAN_RIGHT and self.b["status"] in RAN_RIGHT
+        return both_ran and all(self.a[name] == self.b[name] for name in ("model", "ranks"))
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,11 @@ class Comparison:
     pairs: list[Pair]
     only_a: list[Record]
     only_b: list[Record]
+    is_confirmed: bool = False  # the ratios come from timing both builds again, in turns
+
+    @property
+    def unconfirmed(self) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.unconfirmed]
 
     @property
     def slower(self) -> list[Pair]:
@@ -70,7 +82,8 @@ class Comparison:
         """What differs between the sweeps besides the code, such as `timers (event and wall)`."""
         timed = [pair for pair in self.pairs if pair.ratio and not _moved_off_stream(pair.a, pair.b)]
         found = []
-        for nouns, pairs in ((_CONDITIONS, self.pairs), (_METHODS, timed)):
+        checks = [(_BACKENDS, self.pairs), (_CONDITIONS, self.pairs), (_METHODS, timed)]
+        for nouns, pairs in checks[:1] if self.is_confirmed else checks:
             for name, noun in nouns.items():
                 values = ((pair.a[name], pair.b[name]) for pair in pairs)
                 unlike = next((each for each in values if None not in each and each[0] != each[1]), None)

@@ -65,6 +65,10 @@ def figure_text(value: float | None) -> str:
     return f"{value:.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
 
 
+def interval_text(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{figure_text(low)}-{figure_text(high)}"
+
+
 def printable(text: str) -> str:
     """The text without colour codes, and with other control characters spelt out."""
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")

@@ -92,7 +92,11 @@ def sweep_facts(records: Sequence[Record]) -> list[tuple[str, str]]:
         ("Model", model_line(records)),
         ("Cases", case_label(fixed, list(fixed))),
         *(("Timing", line) for line in method_lines(records)),
-        ("Speedup", baselines and f"against {baselines}"),
+        (
+            "Speedup",
+            baselines
+            and f"against {baselines}" + ", timed in turns" * bool(distinct(records, "speedup_low")),
+        ),
     ]
     return [(key, text) for key, text in facts if text]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -12,7 +13,16 @@ from rich.console import Console
 
 from runner.analysis.columns import Column, make_column
 from runner.analysis.compare import Comparison, Pair, compare
-from runner.analysis.display import figure_text, plural, value_text, verdict_text
+from runner.analysis.counters import counter_changes
+from runner.analysis.display import (
+    figure_text,
+    interval_text,
+    name_cases,
+    plural,
+    printable,
+    value_text,
+    verdict_text,
+)
 from runner.analysis.facts import backend_lines, method_lines
 from runner.analysis.interval import Ratio, Verdict
 from runner.analysis.records import Record, label_columns, param_columns, to_records, variant_columns
@@ -29,9 +39,10 @@ examples:
   python -m runner compare                    the latest sweep against the one before
   python -m runner compare golden.parquet     the latest sweep against a stored one
   python -m runner compare A B --threshold 0.1
+  python -m runner compare --confirm          on a machine that others use too
 
 exit code: 0 nothing got worse; 1 a slowdown, a new failure or a case that no longer runs;
-           2 not comparable
+           2 not comparable, or a build is gone
 """
 _VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _MAX_ROWS = 100  # longer tables keep only the cases that changed, unless --all is given
@@ -45,6 +56,12 @@ def main(argv: list[str]) -> int:
         raise ConfigError(f"{path_a} is the latest sweep itself. Name both: python -m runner compare A B")
     a, b = (to_records(read_sweep(path), samples=True) for path in (path_a, path_b))
     comparison = compare(a, b, options.threshold)
+    comparison = replace(comparison, is_confirmed=options.confirm)
+    if comparison.differences and options.confirm:
+        raise ConfigError(
+            f"The sweeps have different {comparison.differences[0]}, so no one device can run both builds. "
+            "Pass --force in place of --confirm."
+        )
     if comparison.differences and not options.force:
         raise ConfigError(
             f"The sweeps have different {', '.join(comparison.differences)}, so their times do not compare. "
@@ -56,11 +73,16 @@ def main(argv: list[str]) -> int:
     if comparison.differences:
         label = f"Forced comparison of different {', '.join(comparison.differences)}."
         print_wrapped(console, f"{label} The ratios reflect that, not only the code.", "bold yellow")
-    _print_cases(comparison, _labels(a, b), options.all, console)
+    labels = _labels(a, b)
+    if options.confirm:
+        from runner.cli.confirm import confirmed
+
+        comparison = confirmed(comparison, folder_of(path_a), folder_of(path_b), options.threshold, console)
+    _print_cases(comparison, labels, options.all, console)
     if not comparison.pairs:
         raise ConfigError("The sweeps have no case in common. Compare two sweeps of the same experiment.")
     _print_outcome(comparison, options.threshold, console)
-    return int(comparison.is_worse)
+    return int(comparison.is_worse) or ConfigError.exit_code * bool(comparison.unconfirmed)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -70,6 +92,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("a", metavar="A", nargs="?", type=Path, help="default: the sweep before B")
     parser.add_argument("b", metavar="B", nargs="?", type=Path, help="default: the latest sweep")
     add_threshold(parser)
+    parser.add_argument(
+        "--confirm", action="store_true", help="time both builds again, in turns on one device"
+    )
     parser.add_argument("--force", action="store_true", help="allow different devices, timers or cache modes")
     parser.add_argument("--all", action="store_true", help="list every case, however many there are")
     return parser
@@ -111,7 +136,10 @@ def _print_cases(comparison: Comparison, labels: Sequence[str], everything: bool
         Column("interval", "interval", list(map(_interval_text, ratios)), numeric=True),
         Column("verdict", "verdict", [pair.verdict or "" for pair in shown]),
     ]
-    _print_section("Times", [*_label_cells(list(map(_case, shown)), labels), *figures], len(timed), console)
+    heading = "Times, taken in turns" if comparison.is_confirmed else "Times"
+    _print_section(heading, [*_label_cells(list(map(_case, shown)), labels), *figures], len(timed), console)
+    _print_unconfirmed(comparison.unconfirmed, labels, console)
+    _print_counters(comparison.pairs, labels, limit, console)
     changed = comparison.changed[:limit]
     statuses = [
         Column("a", "A", [verdict_text(pair.a) for pair in changed]),
@@ -124,6 +152,29 @@ def _print_cases(comparison: Comparison, labels: Sequence[str], everything: bool
         _print_section(heading, columns, len(records), console)
     print_failures("New failures", comparison.new_failures, labels, console, brief=not everything)
     print_failures("No longer passing", comparison.no_longer_run, labels, console, brief=not everything)
+
+
+def _print_unconfirmed(pairs: Sequence[Pair], labels: Sequence[str], console: Console) -> None:
+    if pairs:
+        console.print()
+        print_wrapped(console, f"Not timed again ({len(pairs):,})", "bold")
+    for reason in dict.fromkeys(pair.unconfirmed or "" for pair in pairs):
+        cases = name_cases([_case(pair) for pair in pairs if pair.unconfirmed == reason], labels, 3)
+        print_wrapped(console, cases, "yellow", 2, hanging=4)
+        print_wrapped(console, printable(reason), indent=4)
+
+
+def _print_counters(
+    pairs: Sequence[Pair], labels: Sequence[str], limit: int | None, console: Console
+) -> None:
+    changes = [(_case(pair), *change) for pair in pairs for change in counter_changes(pair.a, pair.b)]
+    if not changes:
+        return
+    cases, names, old, new = zip(*changes[:limit], strict=True)
+    columns = [Column("counter", "counter", names), Column("a", "A", old, True), Column("b", "B", new, True)]
+    _print_section(
+        "Changed counts of the model", [*_label_cells(cases, labels), *columns], len(changes), console
+    )
 
 
 def _largest_changes(pairs: Sequence[Pair]) -> list[Pair]:
@@ -141,7 +192,7 @@ def _label_cells(records: Sequence[Record], labels: Sequence[str]) -> list[Colum
 
 
 def _interval_text(ratio: Ratio) -> str:
-    return "-".join(map(figure_text, ratio.interval)) if ratio.interval else "unknown"
+    return interval_text(*ratio.interval) if ratio.interval else "unknown"
 
 
 def _print_section(heading: str, columns: Sequence[Column], total: int, console: Console) -> None:
@@ -160,7 +211,9 @@ def _print_outcome(comparison: Comparison, threshold: float, console: Console) -
     counts = Counter(pair.verdict for pair in comparison.pairs)
     words = [f"{counts[verdict]:,} {verdict}" for verdict in _VERDICTS if counts[verdict]]
     apart = comparison.across_models
-    words += [f"{counts[None] - len(apart):,} not timed on both sides"] * (counts[None] > len(apart))
+    without = counts[None] - len(apart) - len(comparison.unconfirmed)
+    words += [f"{without:,} not timed on both sides"] * bool(without)
+    words += [f"{len(comparison.unconfirmed):,} not timed again"] * bool(comparison.unconfirmed)
     words += [f"{len(apart):,} with times that cannot be compared"] * bool(apart)
     console.print()
     print_wrapped(console, f"{plural(len(comparison.pairs), 'case')} in common: {', '.join(words)}")
@@ -170,18 +223,23 @@ def _print_outcome(comparison: Comparison, threshold: float, console: Console) -
             for row in (apart[0].a, apart[0].b)
         )
         print_wrapped(console, f"A ran on {a} and B on {b}, so only their verdicts were compared.", "yellow")
-    if counts["inconclusive"]:
-        print_wrapped(console, "To narrow the intervals, run both sweeps with more timing.rounds.", "dim")
+    if not comparison.is_confirmed and (counts["inconclusive"] or counts["slower"]):
+        print_wrapped(
+            console, "The sweeps ran at different times. To time both again in turns: --confirm", "dim"
+        )
     forced = " (forced)" * bool(comparison.differences)
     found = [plural(len(comparison.new_failures), "new failure")]
     if comparison.no_longer_run:
         found.append(f"{plural(len(comparison.no_longer_run), 'case')} no longer passing")
-    if untimed := _why_untimed(comparison.pairs):
+    if untimed := not comparison.unconfirmed and _why_untimed(comparison.pairs):
         print_wrapped(console, f"Times were not compared: {untimed}.", "bold yellow")
     else:
         found.insert(0, f"{plural(len(comparison.slower), 'slowdown')} over {threshold * 100:g}%")
     if comparison.is_worse:
         print_wrapped(console, f"Worse{forced}: {', '.join(found)}.", "bold red")
+    elif comparison.unconfirmed:
+        left = plural(len(comparison.unconfirmed), "case")
+        print_wrapped(console, f"No verdict: {left} could not be timed again.", "bold yellow")
     elif not any(pair.b["status"] in RAN_RIGHT for pair in comparison.pairs):
         print_wrapped(console, "Nothing was compared: none of these cases ran rightly in B.", "bold yellow")
     elif untimed:

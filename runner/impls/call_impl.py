@@ -74,6 +74,9 @@ class CallImpl:
         linked = [(step.link(runtime)[0].library, step.library_path) for step in self.all_steps]
         return ([each for each, named in linked if each.path == named] or [linked[-1][0]])[-1]
 
+    def source_files(self) -> list[Path]:
+        return [path for path, _ in self.declarations.sources.texts]
+
     def host_functions(self) -> HostFunctions:
         return HostFunctions(self)
 

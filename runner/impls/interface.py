@@ -69,6 +69,9 @@ class Impl(Protocol):
 
     def load(self, runtime: Runtime) -> Code: ...
 
+    def source_files(self) -> list[Path]:
+        """The headers and sources that were read to learn how it is called."""
+
     def host_functions(self) -> Any:
         """The `lib` that `setup` receives."""
 

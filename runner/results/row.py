@@ -104,7 +104,10 @@ class Timing:
     pct_peak_gbps: float | None = None
     pct_peak_tflops: float | None = None
     baseline: str | None = None  # the impl that `speedup` is against
-    speedup: float | None = None  # worked out when a sweep's rows are read together
+    speedup: float | None = None  # timed in turns; or else worked out when a sweep's rows are read together
+    speedup_low: float | None = None
+    speedup_high: float | None = None
+    baseline_fingerprint: str | None = None  # of the row that it took turns with
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +119,7 @@ class Origin:
     runtime_version: str | None = None
     library: str | None = None
     library_sha256: str | None = None
+    build_id: str | None = None  # names the list of its files in the output folder's builds/
     host: str | None = None
     commit: str | None = None  # of the user's repository
     dirty: bool | None = None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import itertools
-import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from runner.errors import StoreError
+from runner.results.baselines import BASELINE_COLUMNS, Baselines
 from runner.results.folder import RESULTS
 from runner.results.journal import Entry, read_part
 from runner.results.row import PARAM_PREFIX
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BATCH_ROWS = 256  # Python rows take about ten times the memory of Arrow's, so few are held at once
+_PAIRED = ("speedup", "speedup_low", "speedup_high", "baseline_fingerprint")
 _REQUIRED = ("schema_version", "sweep_id", "case_id", "op", "impl", "dtype", "status")
 
 
@@ -90,7 +91,7 @@ def settle(table: pa.Table) -> pa.Table:
     kept = sorted(latest.values(), key=positions.__getitem__)
     if kept != list(range(table.num_rows)):
         table = table.take(kept)
-    return table.set_column(table.column_names.index("speedup"), SCHEMA.field("speedup"), _speedups(table))
+    return _with_speedups(table)
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
@@ -167,24 +168,20 @@ def _table_of(columns: Sequence[tuple[pa.Field, pa.Array]]) -> pa.Table:
     )
 
 
-def _speedups(table: pa.Table) -> pa.Array:
-    """Against the fastest baseline under the same conditions; where there is one, of the same variant."""
+def _with_speedups(table: pa.Table) -> pa.Table:
+    """What was measured in turns stands while the baseline's row does. Else it is the ratio of the times."""
     if table["baseline"].null_count == table.num_rows:
-        return pa.nulls(table.num_rows, pa.float64())
-    shared = ("problem_id", "conditions_id", "backend", "device")
-    rows = table.select([*shared, "variant", "impl", "baseline", "time_us"]).to_pylist()
-
-    def keys(row: dict[str, Any], impl: str) -> list[tuple[Any, ...]]:
-        key = (impl, *(row[name] for name in shared))
-        return [(*key, row["variant"]), key] if row["conditions_id"] else [(*key, row["variant"])]
-
-    fastest: dict[tuple[Any, ...], float] = {}
+        return table
+    rows = table.select([*BASELINE_COLUMNS, *_PAIRED]).to_pylist()
+    baselines = Baselines(rows)
     for row in rows:
-        for key in keys(row, row["impl"]) if row["time_us"] else ():
-            fastest[key] = min(row["time_us"], fastest.get(key, math.inf))
-
-    def speedup(row: dict[str, Any]) -> float | None:
-        found = [fastest[key] for key in keys(row, row["baseline"]) if key in fastest]
-        return found[0] / row["time_us"] if found and row["time_us"] else None
-
-    return pa.array(list(map(speedup, rows)), pa.float64())
+        baseline = baselines.of(row) if row["time_us"] else None
+        if baseline is None:
+            row.update(dict.fromkeys(_PAIRED))
+        elif row["speedup_low"] is None or row["baseline_fingerprint"] != baseline["fingerprint"]:
+            row.update(dict.fromkeys(_PAIRED), speedup=baseline["time_us"] / row["time_us"])
+    for name in _PAIRED:
+        field = SCHEMA.field(name)
+        values = pa.array([row[name] for row in rows], field.type)
+        table = table.set_column(table.column_names.index(name), field, values)
+    return table

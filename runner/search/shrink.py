@@ -55,7 +55,9 @@ class Shrink:
 
     def _try(self, case: Case) -> Row:
         if case.case_id not in self._rows:
-            self._rows[case.case_id] = self._runner.stored(case) or self._runner.evaluate([case])[0]
+            self._rows[case.case_id] = (
+                self._runner.stored(case) or self._runner.evaluate([case], in_turns=False)[0]
+            )
             self.cases.append(case)
         return self._rows[case.case_id]
 

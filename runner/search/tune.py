@@ -81,14 +81,14 @@ class _Study:
             for variant in self._whole:
                 self._measure(variant)
         if not self.tried:  # its row says why
-            self.tried.append((self._base, self._runner.evaluate([self._base])[0]))
+            self.tried.append((self._base, self._runner.evaluate([self._base], in_turns=False)[0]))
         self._decide()
 
     def _measure(self, variant: Variant) -> float | None:
         case = self._case(variant)
         best = min(filter(None, (_first_time(row) for _, row in self.tried)), default=None)
         if (row := self._runner.stored(case)) is None:
-            (row,) = self._runner.evaluate([case], slow_us=best and _SLOW * best)
+            (row,) = self._runner.evaluate([case], slow_us=best and _SLOW * best, in_turns=False)
             self._has_run = True
         self.tried.append((case, row))
         if row.status == "skipped":
@@ -115,7 +115,7 @@ class _Study:
         rows: dict[str, Row] = {}
         for _ in range(_FINAL_TURNS):
             for case in cases:
-                (rows[case.case_id],) = self._runner.evaluate([case], again=True)
+                (rows[case.case_id],) = self._runner.evaluate([case], again=True, in_turns=False)
             cases = [case for case in (*cases[1:], *cases[:1]) if _first_time(rows[case.case_id])]
         rounds = _FINAL_TURNS * self._job.settings.timing.rounds
         finished = [rows[case.case_id] for case in cases]

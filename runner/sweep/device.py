@@ -11,7 +11,7 @@ from runner.cases.case import Case, Job
 from runner.sweep.fingerprints import LoadedVersions
 from runner.sweep.keys import WorkerKey
 from runner.sweep.observer import Observer
-from runner.sweep.tasks import Task
+from runner.sweep.tasks import Task, run_task
 from runner.worker.messages import FunctionUse, Request, Run
 from runner.worker.outcome import Outcome
 
@@ -44,6 +44,10 @@ class DeviceWorkers(ABC):
     @abstractmethod
     def run(self, key: WorkerKey, job: Job, request: Run) -> Task[Outcome]:
         """Raises WorkerLostError."""
+
+    @abstractmethod
+    def discard(self, key: WorkerKey) -> None:
+        """The next request for this key finds a fresh device."""
 
     @abstractmethod
     def close(self, gently: bool) -> None: ...
@@ -89,9 +93,12 @@ class InProcess(DeviceWorkers):
     def run(self, key: WorkerKey, job: Job, request: Run) -> Task[Outcome]:
         outcome = yield from self.ask(key, job, request, job.settings.timeout_s)
         if outcome.faulted:  # a device keeps its error until it is reset
-            self.close(gently=False)
-            yield from self.open()
+            self.discard(key)
         return outcome
+
+    def discard(self, key: WorkerKey) -> None:
+        self.close(gently=False)
+        run_task(self.open())
 
     def close(self, gently: bool) -> None:
         self._session.close()

@@ -16,17 +16,19 @@ from runner.cases.case import Case, Job
 from runner.config.model import Settings
 from runner.errors import ConfigError
 from runner.results.journal import Journal
-from runner.results.row import Row, Slot
+from runner.results.row import RAN_RIGHT, Row, Slot
 from runner.results.store import stored_fingerprints
 from runner.sweep.device import DeviceWorkers, InProcess
 from runner.sweep.fingerprints import LoadedVersions
 from runner.sweep.inspection import InspectedCase, inspect
 from runner.sweep.isolated import IsolatedWorkers
+from runner.sweep.kept_builds import KeptBuilds
 from runner.sweep.observer import Observer
 from runner.sweep.pins import PinnedBuilds
 from runner.sweep.pool import Attempt, DevicePool
 from runner.sweep.revision import find_revision
 from runner.sweep.rows import build_row
+from runner.sweep.speedups import Speedups
 from runner.sweep.starter import WorkerStarter
 from runner.sweep.tasks import run_task
 from runner.worker.outcome import Outcome
@@ -42,6 +44,8 @@ class Engine:
         self._builders: dict[tuple[object, ...], Builder] = {}
         self._loaded = LoadedVersions()
         self._pins = PinnedBuilds()
+        self._kept = KeptBuilds(self._pins, observer)
+        self._speedups = Speedups(self._inspected, observer)
         self._revisions = {each: find_revision(each) for each in {job.origins.folders for job in jobs}}
         self._failed_fast = False
 
@@ -113,6 +117,8 @@ class Engine:
         missing = [case for case in cases if not self.stands(case, stored.get(case.slot), folder)]
         if len(missing) < len(cases):
             self._observer.note(f"{len(cases) - len(missing)} of {len(cases)} cases are already done")
+            if missing and any(job.settings.baseline for job in self._jobs.values()):
+                self._speedups.add_stored(folder)
         return missing
 
     def stands(self, case: Case, fingerprint: str | None, folder: Path) -> bool:
@@ -128,6 +134,7 @@ class Engine:
         on_row: Callable[[Row], None] = lambda row: None,
         earlier: dict[Slot, list[Outcome]] | None = None,
         slow_us: float | None = None,
+        in_turns: bool = True,
     ) -> bool:
         """Runs inspected cases. False if `fail_fast` has left some.
 
@@ -140,19 +147,34 @@ class Engine:
             own.append(inspected if slow_us is None else replace(inspected, slow_us=slow_us))
         self._observer.begin(len(cases))
         with Journal(folder) as journal:
-            record = partial(self._record, folder.absolute(), journal, on_row, earlier)
+
+            def store(row: Row) -> None:
+                journal.append(row)
+                on_row(row)
+
+            record = partial(self._record, folder.absolute(), store, earlier)
             self._failed_fast = False
             for pool, own in by_pool.items():
                 if self._failed_fast or not pool.run(own, folder.absolute(), record):
                     self._observer.note("fail_fast: stopped at the first row that is not accepted")
+                    self._speedups.pass_over()
                     return False
+                if in_turns:
+                    self._speedups.measure(pool, store)
+                self._speedups.pass_over()
         return True
+
+    def timed_in_turns(self, row: Row) -> Row:
+        """The row of an inspected case, with its speedup measured if it has a baseline."""
+        rows = [row]
+        self._speedups.add(row)
+        self._speedups.measure(self._pool(self._jobs[row.job]), rows.append)
+        return rows[-1]
 
     def _record(
         self,
         folder: Path,
-        journal: Journal,
-        on_row: Callable[[Row], None],
+        store: Callable[[Row], None],
         earlier: dict[Slot, list[Outcome]] | None,
         attempt: Attempt,
         device: DeviceInfo | None,
@@ -168,8 +190,12 @@ class Engine:
             folder, inspected.job, attempt.case, outcomes, attempt.started_at, device, fingerprint
         )
         row = replace(row, **self._revisions[inspected.job.origins.folders]._asdict())
-        journal.append(row)
-        on_row(row)
+        if row.status in RAN_RIGHT:
+            vendor = self._pool(inspected.job).install.root
+            loaded = self._loaded.of(inspected.keys)
+            row = replace(row, build_id=self._kept.keep(inspected, last.workload, loaded, vendor))
+        store(row)
+        self._speedups.add(row)
         if printed := attempt.outcomes[0].printed:
             self._observer.printed(attempt.case, printed)
         self._observer.finished(attempt.case, row)

@@ -47,13 +47,13 @@ class LoadedVersions:
                 known[path] = _MIXED if path in known else version
                 self._saved.clear()
 
-    def _of(self, keys: Sequence[WorkerKey]) -> dict[str, str]:
+    def of(self, keys: Sequence[WorkerKey]) -> dict[str, str]:
         return {path: version for key in (None, *keys) for path, version in self._by_key[key].items()}
 
     def save(self, folder: Path, keys: tuple[WorkerKey, ...]) -> str:
         """Returns the list's name."""
         if keys not in self._saved:
-            versions = self._of(keys)
+            versions = self.of(keys)
             name = self._saved[keys] = digest(versions)
             try:
                 (folder / _LISTS).mkdir(exist_ok=True)
@@ -70,7 +70,5 @@ class LoadedVersions:
             with suppress(OSError, ValueError, AttributeError):
                 saved = json.loads((folder / _LISTS / f"{name}.json").read_bytes())
                 unchanged = all(file_version(path) == version for path, version in saved.items())
-                self._checked[name, keys] = unchanged and all(
-                    map(is_installed, self._of(keys).keys() - saved)
-                )
+                self._checked[name, keys] = unchanged and all(map(is_installed, self.of(keys).keys() - saved))
         return self._checked[name, keys]

@@ -202,6 +202,9 @@ class IsolatedWorkers(DeviceWorkers):
             self._end(key, gently=True)
         return bool(idle)
 
+    def discard(self, key: WorkerKey) -> None:
+        self._end(key, gently=False)
+
     def _end(self, key: WorkerKey, gently: bool) -> None:
         if gently:
             self._drop_if_dead(key)

@@ -48,6 +48,9 @@ class PinnedBuilds:
                 self._contents[version] = content
         return _Pin(version, status.st_ino, self._contents.get(version))
 
+    def content(self, version: str) -> bytes | None:
+        return self._contents.get(version)
+
     def is_rebuilt(self, key: WorkerKey) -> bool:
         return any(file_version(path) != pin.version for path, pin in self._pins[key].items())
 

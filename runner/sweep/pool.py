@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from runner.backends.interface import DeviceInfo, require_device
+from runner.backends.interface import DeviceInfo, Install, require_device
 from runner.cases.case import Case
 from runner.errors import BackendError
 from runner.results.row import RAN_RIGHT
@@ -67,6 +67,10 @@ class DevicePool:
         self.devices += map(self._new_device, device_ids)
         run_tasks(device.open() for device in self.devices[opened:])
 
+    @property
+    def install(self) -> Install:
+        return [*self.devices, *self._retired][0].install
+
     def working(self) -> list[DeviceWorkers]:
         if not self.devices:
             raise BackendError(
@@ -115,7 +119,7 @@ class DevicePool:
                 inspected, attempt = waiting[0]
                 attempt.started_at = attempt.started_at or time.time()
                 outcome = yield from run_round(
-                    device, inspected, self._available(), folder, len(attempt.outcomes)
+                    device, inspected, self.available(), folder, len(attempt.outcomes)
                 )
                 if device not in self.devices:
                     break
@@ -131,7 +135,7 @@ class DevicePool:
             if waiting:
                 self._queue.appendleft([inspected for inspected, _ in waiting])
 
-    def _available(self) -> AvailableDevices:
+    def available(self) -> AvailableDevices:
         retired = [device.device_id for device in self._retired]
         return AvailableDevices(
             tuple(self._listed), tuple(each for each in self._listed if each not in retired)
@@ -157,7 +161,7 @@ class DevicePool:
         case = faults[-1]
         self._on_trial.add(suspect)
         try:
-            outcome = yield from run_round(witness, case, self._available(), folder)
+            outcome = yield from run_round(witness, case, self.available(), folder)
         finally:
             self._on_trial.remove(suspect)
         if case not in faults:  # the suspect has recovered meanwhile

@@ -94,3 +94,11 @@ def _observe(probe: Timer) -> _Behaviour:
         launch_us=min(sample.launch_us for sample in samples),
         phase1_us=min((each.phase1_us for each in samples if each.phase1_us is not None), default=None),
     )
+
+
+def watched_timer(attach: Callable[[MakeTimer], Timer], spec: TimingSpec) -> tuple[Timer, bool]:
+    """The timer that `measure` would sample with, and whether the launcher works off its stream."""
+    behaviour = _observe(attach(ProbeTimer))
+    timer = attach(lambda launch: _timer(launch, spec, behaviour))
+    on_stream = OnStreamTimer(timer, lambda: attach(lambda launch: IdleTimer(launch, spec.cache == "cold")))
+    return on_stream, behaviour.off_stream

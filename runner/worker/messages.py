@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 from socket import socket
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from runner.backends.interface import DeviceInfo, Install
 from runner.cases.case import Case, Job
 from runner.config.origins import BadKeyError, Origins
 from runner.errors import RunnerError
-from runner.worker.outcome import Outcome
+from runner.results.row import Slot
+from runner.worker.outcome import Outcome, Workload
 
 if TYPE_CHECKING:
     from runner.worker.session import Session
@@ -142,6 +143,50 @@ class Run(Request[Outcome]):
 
     def carry_out(self, session: Session) -> Outcome:
         return session.run(self)
+
+
+@dataclass(frozen=True)
+class Hold(Request[Workload | Outcome]):
+    """Binds a case for turns. Like the three requests below, it answers with an Outcome if it fails."""
+
+    case: Case
+    devices: AvailableDevices
+    import_first: Sequence[Path] = ()  # folders whose modules come before any others
+
+    def carry_out(self, session: Session) -> Workload | Outcome:
+        return session.hold(self)
+
+
+@dataclass(frozen=True)
+class Lock(Request[Outcome | None]):
+    slot: Slot
+
+    def carry_out(self, session: Session) -> Outcome | None:
+        return session.with_held(self.slot, lambda held: held.lock(session.locks))
+
+
+class TurnTime(NamedTuple):
+    time_us: float  # the median of the turn's samples
+    off_stream: bool
+    core: int
+
+
+@dataclass(frozen=True)
+class Turn(Request[TurnTime | Outcome]):
+    slot: Slot
+    seconds: float
+    core: int | None  # the CPU on which the turn before ended
+
+    def carry_out(self, session: Session) -> TurnTime | Outcome:
+        return session.with_held(self.slot, lambda held: held.take_turn(self))
+
+
+@dataclass(frozen=True)
+class Release(Request[Outcome | None]):
+    slot: Slot
+
+    def carry_out(self, session: Session) -> Outcome | None:
+        return session.release(self.slot)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Workload:
     peak_tflops: float | None = None
     library: str | None = None
     library_sha256: str | None = None
+    sources: tuple[str, ...] = ()  # the files that say how it is called
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from typing import Any
 from runner.cases.case import Case
 from runner.cases.sharing import data_id, golden_id
 from runner.cases.tensors import TensorId
+from runner.check.poison import Poison
 from runner.config.layers import check_value
-from runner.errors import CaseError
+from runner.errors import CaseError, DeviceError
 from runner.results.case_warning import CaseWarning
 from runner.results.row import Accuracy
 from runner.timing.lingering import OffStreamError
@@ -70,6 +71,16 @@ class CaseRun:
                 GoldenSession.adopt, golden_id(self.resolved.job, judged), checker.written.outputs
             )
         return outcome
+
+    @contextmanager
+    def ready_to_time(self) -> Iterator[None]:
+        """Bound, and launched once. Its outputs are not judged."""
+        data = self._begin(0)
+        assert data is not None
+        with self._bound_to(data):
+            if violation := self.bound.prepare() or self.bound.launch_checked(Poison.NAN):
+                raise DeviceError("check", violation.message)
+            yield
 
     def _timed(
         self, outcome: Outcome, checker: Checker, alone: Callable[[bool], None], slow_us: float | None

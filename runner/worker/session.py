@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from socket import SHUT_RDWR, socket
 from typing import TypeVar
@@ -18,7 +19,7 @@ from runner.cases.sharing import data_id
 from runner.config.layers import for_dtype
 from runner.config.origins import BadKeyError, Origins
 from runner.errors import BackendError, CaseError, DeviceError, SkippedError, UnsupportedError
-from runner.results.row import Status
+from runner.results.row import Slot, Status
 from runner.timing.peaks import HostPeaks, device_peaks, host_peaks
 from runner.worker.bound_case import BoundCase, Launchable, Mark
 from runner.worker.budget import check_fit, memory_need
@@ -29,12 +30,13 @@ from runner.worker.hazards import HazardWatch
 from runner.worker.host_memory import release_after
 from runner.worker.leftovers import FloatMode, NewThreads
 from runner.worker.loaded import LoadedFiles
-from runner.worker.messages import AvailableDevices, Done, FunctionUse, Inspect, Inspected, Request, Run
+from runner.worker.messages import AvailableDevices, Done, FunctionUse, Hold, Inspect, Inspected, Request, Run
 from runner.worker.outcome import Outcome, Workload
 from runner.worker.preflight import inspect_case
 from runner.worker.ranks import BoundCollective, Ranks, RetiredError, choose_devices
 from runner.worker.resolve import CaseResolver, ResolvedCase
 from runner.worker.run_case import CaseRun
+from runner.worker.turns import HeldCase
 
 T = TypeVar("T")
 
@@ -47,12 +49,13 @@ class Session:
     def __init__(self, mark: Mark, on_wait: Callable[[bool], None]) -> None:
         self.jobs: dict[int, Job] = {}
         self._mark = mark
-        self._locks = DeviceLocks(on_wait)
+        self.locks = DeviceLocks(on_wait)
         self._loaded = LoadedFiles()
         self._functions = Functions()
         self._golden = GoldenSession(self._functions, mark)
         self._context: DeviceContext | None = None
         self._ranks: Ranks | None = None
+        self._held: dict[Slot, HeldCase] = {}
         self._host_peaks: HostPeaks | None = None
 
     def answer(self, request: Request[T]) -> Done[T]:
@@ -136,19 +139,16 @@ class Session:
             problem.ranks,
             library=str(library.path),
             library_sha256=library.sha256,
+            sources=tuple(map(str, resolved.impl.source_files())),
         )
 
     def _run(self, resolved: ResolvedCase, ranks: Ranks | None, watch: HazardWatch, request: Run) -> Outcome:
         assert self._context is not None
         golden: GoldenLink = RemoteLink(request.link) if request.link else LocalLink(self._golden)
-        bound: Launchable
-        if ranks is None:
-            contexts, bound = [self._context], BoundCase(resolved, self._runtime, self._context, self._mark)
-        else:
-            contexts, bound = ranks.contexts, BoundCollective(resolved, self._runtime, ranks, self._mark)
+        bound, lock_names = self._unbound(resolved, ranks)
         case_run = CaseRun(resolved, bound, watch, golden, self._mark)
         float_mode = FloatMode()
-        with self._locks.shared(context.device.info.lock_name for context in contexts) as alone:
+        with self.locks.shared(lock_names) as alone:
             self._check_fit(resolved, ranks, golden)
             try:
                 if request.golden_for is not None:
@@ -162,6 +162,55 @@ class Session:
                 alone(True)
                 self._host_peaks = host_peaks(self._context.device, self._context.stream)
         return outcome
+
+    def _unbound(self, resolved: ResolvedCase, ranks: Ranks | None) -> tuple[Launchable, list[str]]:
+        """With the names of its devices' locks."""
+        assert self._context is not None
+        bound: Launchable
+        if ranks is None:
+            contexts, bound = [self._context], BoundCase(resolved, self._runtime, self._context, self._mark)
+        else:
+            contexts, bound = ranks.contexts, BoundCollective(resolved, self._runtime, ranks, self._mark)
+        return bound, [context.device.info.lock_name for context in contexts]
+
+    def hold(self, request: Hold) -> Workload | Outcome:
+        sys.path[:0] = [str(folder) for folder in request.import_first if str(folder) not in sys.path]
+        job, watch = self.jobs[request.case.job], HazardWatch()
+        try:
+            self._mark("setup")
+            resolved = self._resolver.resolve(job, request.case, judged=False)
+            ranks = self._ranks_for(resolved, request.devices)
+            workload = self._load(resolved)
+            watch.begin(resolved)
+            bound, lock_names = self._unbound(resolved, ranks)
+            inputs = LocalLink(GoldenSession(self._functions, self._mark))
+            with self.locks.shared(lock_names), ExitStack() as undo:
+                self._check_fit(resolved, ranks, inputs)
+                undo.callback(FloatMode().restore)
+                undo.enter_context(CaseRun(resolved, bound, watch, inputs, self._mark).ready_to_time())
+                resources = undo.pop_all()
+        except CaseError as error:
+            return self._ended_by(error, collective=False)
+        except BadKeyError as error:
+            return Outcome("error", stage="setup", message=str(job.origins.blame(error)))
+        except MemoryError:
+            return Outcome("error", stage="memory", message="The host ran out of memory.", faulted=True)
+        self._held[request.case.slot] = HeldCase(bound, job.settings.timing, lock_names, resources)
+        return workload
+
+    def release(self, slot: Slot) -> Outcome | None:
+        outcome = self.with_held(slot, HeldCase.release)
+        self._held.pop(slot, None)
+        return outcome
+
+    def with_held(self, slot: Slot, action: Callable[[HeldCase], T]) -> T | Outcome:
+        self._mark("timing")
+        try:
+            if slot not in self._held:
+                raise CaseError("timing", "Its worker was replaced, because a library changed.")
+            return action(self._held[slot])
+        except CaseError as error:
+            return self._ended_by(error, collective=False)
 
     def _check_fit(self, resolved: ResolvedCase, ranks: Ranks | None, golden: GoldenLink) -> None:
         assert self._context is not None
@@ -211,7 +260,7 @@ class Session:
 
     def close(self, finalize: bool = False) -> None:
         """A device that has faulted may refuse to close; its row has already said why."""
-        self._locks.close()
+        self.locks.close()
         with suppress(CaseError):
             self._close_ranks()
             if self._context is not None:

@@ -1,33 +1,38 @@
-"""How often `compare` cries wolf, and how often it catches a 20% slowdown, on real host sweeps.
+"""How often `compare --confirm` cries wolf, and how often it catches a 10% slowdown, beside a busy neighbour.
 
-    python -m tests.bench.bench_compare [--seconds 150] [--keep FOLDER]
+    python -m tests.bench.bench_compare [--repeats 5] [--cache cold]
 
-Every sweep is a separate run of the runner. The slow twin is the same source with 6 passes in place of 5,
-under the same case ids. Each run is compared with every other run of its timing mode.
+Each repeat builds the kernels and sweeps them three times: as they are, with other bytes but the same code,
+and with 11 passes in place of 10. The peer is `compare` on the stored times of the same sweeps.
 
 Two kernels are rated apart. `scan` waits on its own previous result, so its speed is steady. `horner` keeps
-the vector units full, so it slows whenever another tenant of the machine shares its core.
+the vector units full, so it slows whenever a neighbour shares its core.
 """
 
 import argparse
-import itertools
+import io
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections import Counter
+from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
+from rich.console import Console
+
+import runner
 from runner.analysis.compare import compare
-from runner.analysis.facts import backend_lines
+from runner.analysis.interval import DEFAULT_THRESHOLD
 from runner.analysis.records import to_records
-from runner.results.folder import find_sweeps
-from runner.results.store import read_sweep
+from runner.cli.confirm import confirmed
+from tests.bench.harness import Table, scratch_project
 
 KERNEL = """
 #include <stdint.h>
+
+extern "C" int build_number() { return BUILD; }
 
 extern "C" void horner(const float* __restrict x, float* __restrict y, int64_t n) {
   for (int pass = 0; pass < PASSES; ++pass) {
@@ -72,12 +77,20 @@ impls:
     call: void NAME(const float* x, float* y, int64_t n)
 """
 OPS = ("scan", "horner")
-SWEEP = ["-m", f"op={','.join(OPS)}", "grid.n=[16384,32768,65536]", "backend=host"]
-PASSES = {"same": 5, "slow": 6}
-# Both modes may sample a case for a second in all.
-MODES = {"one round": ["timing.rounds=1"], "5 rounds": ["timing.rounds=5", "timing.max_time_s=0.2"]}
-MAX_FALSE_ALARMS, MIN_CAUGHT = 0.05, 0.95
-MIN_RUNS = 3
+SIZES = [4096, 6144, 8192, 12288, 16384, 24576, 32768, 40960, 49152, 65536]
+# One for each core: matrix products, copies through the memory and rests, in spells of up to a second.
+NEIGHBOUR = """
+import random, time, numpy as np
+matrix, source = np.ones((256, 256), np.float32), np.ones(1 << 23, np.float32)
+target = source.copy()
+kinds = [lambda: matrix @ matrix, lambda: np.copyto(target, source), lambda: time.sleep(0.01)]
+while True:
+    work = random.choice(kinds)
+    end = time.monotonic() + random.random()
+    while time.monotonic() < end:
+        work()
+"""
+MAX_FALSE_ALARMS, MIN_CAUGHT, MAX_SECONDS = 0.02, 0.95, 1.0
 
 
 def prepare(root):
@@ -86,86 +99,86 @@ def prepare(root):
         (root / f"conf/op/{op}.yaml").write_text(OP.replace("NAME", op))
     (root / "conf/golden.py").write_text(GOLDEN)
     (root / "twin.cpp").write_text(KERNEL)
-    for twin, passes in PASSES.items():
-        (root / twin).mkdir()
-        flags = ["-O3", "-shared", "-fPIC", f"-DPASSES={passes}"]
-        command = [
-            os.environ.get("CXX", "c++"),
-            *flags,
-            root / "twin.cpp",
-            "-o",
-            root / twin / "libtwin.so",
-        ]
-        subprocess.run(command, check=True)
 
 
-def run_sweep(root, mode, twin):
-    overrides = [f"library_path=['{root / twin}']", f"output_dir='{root / mode / twin}'", *MODES[mode]]
-    command = [sys.executable, "-m", "runner", "-cd", root / "conf", *SWEEP]
-    result = subprocess.run([*command, *overrides], capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stdout + result.stderr)
+@contextmanager
+def busy_neighbours():
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    running = [
+        subprocess.Popen([sys.executable, "-c", NEIGHBOUR], env=environment) for _ in os.sched_getaffinity(0)
+    ]
+    try:
+        yield
+    finally:
+        for process in running:
+            process.kill()
+            process.wait()
 
 
-def run_sweeps(root, seconds):
-    """Takes turns, so that a busy minute falls on every mode and twin alike."""
-    start = time.monotonic()
-    for runs in itertools.count(1):
-        for mode, twin in itertools.product(MODES, PASSES):
-            run_sweep(root, mode, twin)
-        if runs >= MIN_RUNS and (time.monotonic() - start) * (runs + 1) / runs > seconds:
-            return
+def sweep(op, passes, build, cache):
+    """Each build replaces the last, as in a user's checkout."""
+    flags = ["-O3", "-shared", "-fPIC", f"-DPASSES={passes}", f"-DBUILD={build}"]
+    subprocess.run([os.environ.get("CXX", "c++"), *flags, "twin.cpp", "-o", "libtwin.so"], check=True)
+    settings = {"op": op, "grid.n": SIZES, "backend": "host", "timing.cache": cache, "timing.max_time_s": 0.2}
+    frame = runner.run(settings, quiet=True)
+    assert frame.passed.all()
+    return Path(frame.attrs["folder"]), to_records(frame, samples=True)
 
 
-def read_runs(folder):
-    return [to_records(read_sweep(sweep), samples=True) for sweep in find_sweeps(folder)]
+def measure(op, repeats, cache):
+    """The pairs of cases, by method and by whether B is slower; and the seconds for a case of each run."""
+    pairs, seconds = defaultdict(list), []
+    for _ in range(repeats):
+        folder_a, a = sweep(op, 10, 0, cache)
+        for is_slower in (False, True):
+            folder_b, b = sweep(op, 10 + is_slower, 1, cache)
+            stored, start = compare(a, b), time.perf_counter()
+            again = confirmed(stored, folder_a, folder_b, DEFAULT_THRESHOLD, Console(file=io.StringIO()))
+            seconds.append((time.perf_counter() - start) / len(stored.pairs))
+            assert not again.unconfirmed, again.unconfirmed[0].unconfirmed
+            pairs["stored", is_slower] += stored.pairs
+            pairs["confirm", is_slower] += again.pairs
+    return pairs, seconds
 
 
-def judge(sweep_pairs, op):
-    return [pair for a, b in sweep_pairs for pair in compare(a, b).pairs if pair.a["op"] == op]
-
-
-def print_rates(root):
-    """Returns whether every bar was met."""
-    met = True
-    print("Backend:", *backend_lines(read_runs(root)[0]))
-    for op, mode in itertools.product(OPS, MODES):
-        same, slow = (read_runs(root / mode / twin) for twin in PASSES)
-        unchanged = judge([*itertools.combinations(same, 2), *itertools.combinations(slow, 2)], op)
-        slowed = judge(itertools.product(same, slow), op)
-        true_ratio = statistics.median(pair.ratio.value for pair in slowed)
-        print(f"\n{op}, {mode}: {len(same)} runs of each twin, whose median ratio is {true_ratio:.3f}")
-        met &= print_rate(
-            "false alarms", unchanged, ("slower", "faster"), lambda rate: rate <= MAX_FALSE_ALARMS
-        )
-        met &= print_rate("slowdowns caught", slowed, ("slower",), lambda rate: rate >= MIN_CAUGHT)
-    print(f"\nBars: {MAX_FALSE_ALARMS:.0%} or fewer false alarms, {MIN_CAUGHT:.0%} or more caught.")
-    print("Peer: calling every ratio beyond 5% a change, with no interval.")
-    return met
-
-
-def print_rate(name, pairs, verdicts, meets_bar):
-    counts = Counter(pair.verdict for pair in pairs)
-    rate = sum(counts[verdict] for verdict in verdicts) / len(pairs)
-    ratios = [pair.ratio.value for pair in pairs]
-    peer = sum(ratio > 1.05 or (ratio < 1 / 1.05 and "faster" in verdicts) for ratio in ratios) / len(pairs)
-    print(
-        f"  {name:17}{rate:7.1%}  {'meets' if meets_bar(rate) else 'MISSES'} the bar  (peer {peer:.1%}; "
-        f"{counts['inconclusive'] / len(pairs):.1%} inconclusive; {len(pairs)} pairs of cases)"
-    )
-    return meets_bar(rate)
+def share(pairs, *verdicts):
+    return statistics.fmean(pair.verdict in verdicts for pair in pairs)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=150, help="time to spend on sweeps")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the sweeps in this new folder")
+    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--cache", choices=("cold", "hot"), default="cold")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        root = (options.keep or Path(temporary)).resolve()
+    table = Table(
+        f"{options.repeats * len(SIZES)} unchanged and as many slowed cases of each kernel, "
+        f"{options.cache} cache. Bars: {MAX_FALSE_ALARMS:.0%}, {MIN_CAUGHT:.0%} and {MAX_SECONDS:g} s.",
+        *(
+            "Kernel",
+            "Method",
+            "False alarms",
+            "Caught",
+            "Median ratio of the slowed",
+            "Seconds a case, worst run",
+        ),
+    )
+    with scratch_project() as root, busy_neighbours():
         prepare(root)
-        run_sweeps(root, options.seconds)
-        return int(not print_rates(root))
+        for op in OPS:
+            pairs, seconds = measure(op, options.repeats, options.cache)
+            for method, name in (("confirm", "`--confirm`"), ("stored", "Peer: stored times")):
+                alarms, caught = (
+                    share(pairs[method, False], "slower", "faster"),
+                    share(pairs[method, True], "slower"),
+                )
+                ratio = statistics.median(pair.ratio.value for pair in pairs[method, True])
+                cells = [f"`{op}`", name, f"{alarms:.0%}", f"{caught:.0%}", f"{ratio:.3f}"]
+                if method == "stored":
+                    table.row(*cells, "", met=None)
+                else:
+                    met = alarms <= MAX_FALSE_ALARMS and caught >= MIN_CAUGHT and max(seconds) <= MAX_SECONDS
+                    table.row(*cells, f"{max(seconds):.2f}", met=met)
+    return int(table.missed)
 
 
 if __name__ == "__main__":

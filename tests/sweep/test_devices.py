@@ -88,11 +88,12 @@ def test_rounds_interleave_on_one_device_and_baseline_gives_speedup(lab):
     for n, rows in frame.groupby("param_n"):
         own = [(launch.kernel, launch.device) for launch in lab.launches() if launch.n == n]
         device = rows.device_id.iloc[0]
-        assert [turn for turn, _ in itertools.groupby(own)] == [
+        assert [turn for turn, _ in itertools.groupby(own)][:20] == [
             ("logged", device),
             ("logged_too", device),
-        ] * 3
-        assert list(rows.speedup) == pytest.approx(list(rows.time_us.iloc[0] / rows.time_us))
+        ] * 10  # three rounds, and then the turns
+        baseline, other = rows.itertuples()
+        assert baseline.speedup == 1 and other.speedup_low <= other.speedup <= other.speedup_high
     assert (set(frame.rounds), set(frame["repeat"])) == ({3}, {12})
 
 

@@ -36,7 +36,7 @@ def test_the_columns_follow_from_the_samples(sweep):
         assert row.gbps == pytest.approx(327688 / row.time_us / 1e3)
         assert row.pct_peak_gbps == pytest.approx(100 * row.gbps / row.peak_gbps)
         assert row.pct_peak_tflops == pytest.approx(100 * row.tflops / 2)
-        assert row.speedup == pytest.approx(frame.time_us["aclnn"] / row.time_us)
+        assert row.speedup == 1 if row.name == "aclnn" else row.speedup_low <= row.speedup <= row.speedup_high
     assert frame.phase1_us.isna().to_dict() == {"custom": True, "cpu": True, "aclnn": False}
 
 

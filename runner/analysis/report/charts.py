@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runner.analysis.columns import comes_from_memory
-from runner.analysis.display import case_label, figure_text, title, value_text, verdict_text
+from runner.analysis.display import case_label, figure_text, interval_text, title, value_text, verdict_text
 from runner.analysis.records import Record, distinct, group_by, label_columns
 from runner.analysis.winners import Winner
 from runner.results.row import RAN_RIGHT
@@ -161,7 +161,13 @@ def _hot_note(plotter: _Plotter) -> str:
 
 def _speedup(plotter: _Plotter) -> Chart:
     y = _Axis("speedup", lambda row: row["speedup"] if row["impl"] != row["baseline"] else None, suffix="×")
-    data = plotter.scatter(plotter.size, y, lambda row: f"{figure_text(row['speedup'])}×")
+    data = plotter.scatter(
+        plotter.size,
+        y,
+        lambda row: (
+            f"{figure_text(row['speedup'])}× {interval_text(row['speedup_low'], row['speedup_high'])}"
+        ),
+    )
     baselines = ", ".join(map(value_text, distinct(plotter.records, "baseline")))
     layout = _layout(plotter.size, y, data) | _levels({1: "baseline"})
     return Chart("speedup", "Speedup", f"Against {baselines}. Above the line is faster.", data, layout)

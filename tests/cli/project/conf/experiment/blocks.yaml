@@ -6,4 +6,4 @@ grid:
   columns: [64, 100, 256, 1024]
   block_dim: [1, 2, 4, 8]
 baseline: aclnn
-timing: {cache: hot, warmup: 2, repeat: 10}
+timing: {cache: hot, warmup: 2, repeat: 10, max_time_s: 0.01}

@@ -1,0 +1,56 @@
+"""The ratio of two launches' times, from turns that lie milliseconds apart.
+
+Whatever slows the machine slows both turns of a pair, or else spoils few pairs, which a median passes over.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean, median
+
+# Not 95%: the interval is looked at again and again until it is narrow enough.
+_CONFIDENCE = 0.99
+FEWEST_PAIRS = 8  # with fewer, even the range of all is no such interval
+
+
+@dataclass(frozen=True)
+class PairedRatio:
+    """B's time over A's."""
+
+    a_us: float
+    value: float
+    low: float
+    high: float
+
+
+def paired_ratio(pairs: Sequence[tuple[float, float]]) -> PairedRatio:
+    """The median ratio, with the sign test's interval, which assumes nothing of the noise's shape."""
+    ratios = sorted(b_us / a_us for a_us, b_us in pairs)
+    outside = _outside(len(ratios))
+    return PairedRatio(
+        median(a_us for a_us, _ in pairs), median(ratios), ratios[outside], ratios[-1 - outside]
+    )
+
+
+def combined(runs: Sequence[PairedRatio]) -> PairedRatio:
+    """Of runs in different processes. The interval covers each run, since memory can lie well or badly."""
+    values = [run.value for run in runs]
+    return PairedRatio(
+        fmean(run.a_us for run in runs),
+        math.exp(fmean(map(math.log, values))),
+        min(fmean(run.low for run in runs), *values),
+        max(fmean(run.high for run in runs), *values),
+    )
+
+
+@cache
+def _outside(count: int) -> int:
+    """How many of the values may lie beyond each end of the interval of their median."""
+    outside, ways = 0, 1 + count
+    while ways / 2**count <= (1 - _CONFIDENCE) / 2:
+        outside += 1
+        ways += math.comb(count, outside + 1)
+    return outside
