@@ -110,9 +110,9 @@ def test_a_bad_case_is_refused_and_the_runner_goes_on(goldens):
 
 
 def test_the_jobs_of_a_multirun_share_a_golden(goldens, sweep):
-    frame = sweep("-m", "op=counted", "grid.n=[1,2]", "params.variant=1,2,4,8", "timing.timer=none")
+    frame = sweep("-m", "op=counted", "grid.n=[16,32]", "params.variant=1,2,4,8", "timing.timer=none")
     assert frame.passed.tolist() == [True] * 8
-    assert [n for _, n in goldens()] == [1, 2]
+    assert [n for _, n in goldens()] == [16, 32]
 
 
 def test_a_speedup_is_against_the_baseline_under_the_same_conditions(sweep):
