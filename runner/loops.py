@@ -79,7 +79,7 @@ def call(function: str, *arguments: object) -> None:
     """Calls `loops_<function>`, passing each array as a view and None as a null pointer."""
     ffi, library = _binding()
     converted = [
-        _view(each) if isinstance(each, np.ndarray) else ffi.NULL if each is None else each
+        view(each) if isinstance(each, np.ndarray) else ffi.NULL if each is None else each
         for each in arguments
     ]
     if getattr(library, f"loops_{function}")(*converted):
@@ -91,7 +91,8 @@ def doubles(array: Array) -> Any:
     return _binding()[0].from_buffer("double[]", array, require_writable=True)
 
 
-def _view(array: Array) -> Any:
+def view(array: Array) -> Any:
+    """Valid while the array lives."""
     return new("view*", (address(array), _type_code(array.dtype), array.ndim, array.shape, array.strides))
 
 

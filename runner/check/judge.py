@@ -162,7 +162,7 @@ def _pointer(pair: Pair, findings: Findings, rule: Rule, inputs: Mapping[str, Ar
     if pair.dtype.kind not in ("int", "uint") or findings.main.max_abs != 1:
         return None
     if findings.main.mismatches > max(1, 0.1 * findings.main.judged):
-        return "each is off by one, too often for ties: check how it rounds (see check.rule=quantised)"
+        return "each is off by one, too often for ties under check.rule=quantised: check how it rounds"
     if rule.name == "quantised":
         return "each is off by one: if so many may round either way, raise check.share"
     return "each is off by one: if it may round either way, use check.rule=quantised"

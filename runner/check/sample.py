@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ _SIZE = 1024
 FEWEST = 12  # elements that must agree for a warning, which chance does once in 4,096 times
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """Judged elements that are finite on both sides, in fp64."""
 
     got: Array
@@ -31,8 +30,8 @@ class Sample:
     @classmethod
     def of(cls, pair: Pair) -> Sample:
         values, found = np.empty((3, _SIZE)), loops.new("sampled*")
-        loops.call("sample", pair.got, pair.golden, pair.mask, _SIZE, loops.doubles(values), found)
-        got, golden, rounded = values[:, : found.count]
+        loops.call("sample", *pair.views, _SIZE, loops.doubles(values), found)
+        got, golden, rounded = values[0, : found.count], values[1, : found.count], values[2, : found.count]
         return cls(
             got,
             golden,

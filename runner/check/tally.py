@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ _SHORTEST_LINE = 16
 _LINE_SCATTER = 2
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """The fields of loops_tally in native/loops/loops.h."""
 
     judged: int
@@ -65,19 +65,28 @@ class Pair:
             )
         return cls(got, values, mask_of(golden), dtype)
 
+    @cached_property
+    def views(self) -> tuple[Any, Any, Any]:
+        """The output, the golden and the mask, as the loops take them."""
+        return (
+            loops.view(self.got),
+            loops.view(self.golden),
+            None if self.mask is None else loops.view(self.mask),
+        )
+
     def tally(self, bound: Bound | None, factors: Factors | None = None) -> Tally:
         """`factors` multiply the bound's least tolerance, element by element."""
         limits = (bound.atol, bound.rtol, bound.least, bound.per_binade, 0) if bound else (0, 0, 0, 0, 1)
         rows, columns = factors or (None, None)
         result = loops.new("tally*")
         native_bound = loops.new("bound*", limits)
-        loops.call("compare", self.got, self.golden, self.mask, rows, columns, native_bound, result)
+        loops.call("compare", *self.views, rows, columns, native_bound, result)
         return _read_tally(result, self.got.shape)
 
     def scale(self) -> float:
         """The golden's typical magnitude, which zeros, masks and outliers do not move."""
         result = loops.new("double*")
-        loops.call("scale", self.golden, self.mask, self._largest, result)
+        loops.call("scale", *self.views[1:], self._largest, result)
         return float(result[0])
 
     def norm(self) -> float:

@@ -11,7 +11,9 @@ import numpy as np
 
 from runner.cases.problem import Problem
 from runner.cases.tensors import TensorId, members
+from runner.check.honest_error import Allowance, HonestError
 from runner.check.judge import Judgement, judge
+from runner.dtypes import DType
 from runner.errors import CaseError
 from runner.loops import Array
 from runner.results.case_warning import CaseWarning
@@ -20,7 +22,7 @@ from runner.tensors.convert import mask_of
 from runner.worker.check_function import call_check_function
 from runner.worker.functions import Function
 from runner.worker.inputs import Arrays
-from runner.worker.reruns import Reruns
+from runner.worker.reruns import NO_MEMORY, Reruns
 from runner.worker.weak_inputs import narrow_ranges, vacuous
 
 _METRICS = ("max_abs_err", "max_rel_err", "mean_rel_err", "rmse", "tolerance_used")
@@ -45,7 +47,7 @@ class Reference:
         self._golden_type = golden_type
         self._inputs = inputs
         self._reruns = reruns
-        self._honest_error = reruns and reruns.honest_error()
+        self._honest_error: HonestError[TensorId] | None = None
         self._outputs = {tensor.name: tensor for tensor in members(problem.outputs)}
         # These depend on the golden alone, so each impl need not ask again.
         self._vacuous: dict[TensorId, CaseWarning | None] = {}
@@ -85,7 +87,7 @@ class Reference:
     def _judge(self, key: TensorId, got: Array) -> Judgement:
         dtype, reruns = self._outputs[key.name].dtype, self._reruns
         inputs = {name: array for (name, rank), array in self._inputs.items() if rank == key.rank}
-        allowances = self._honest_error.allowances(key, dtype) if self._honest_error else ()
+        allowances = self._allowances(key, dtype)
         try:
             found = judge(got, self.goldens[key], dtype, self._problem.rules[key.name], inputs, allowances)
         except ValueError as error:
@@ -94,6 +96,15 @@ class Reference:
             return found
         note = f"the golden could not be run again to measure honest error: {reruns.trouble}"
         return replace(found, message=f"{found.message}\n{note}")
+
+    def _allowances(self, key: TensorId, dtype: DType) -> Iterator[Allowance]:
+        if self._reruns is None or not self._reruns.have_room():
+            return
+        self._honest_error = self._honest_error or self._reruns.honest_error()
+        try:
+            yield from self._honest_error.allowances(key, dtype)
+        except MemoryError:
+            self._reruns.trouble = NO_MEMORY
 
     def _warnings(self, judgements: Mapping[TensorId, Judgement]) -> tuple[CaseWarning, ...]:
         if self._narrow_ranges is None:

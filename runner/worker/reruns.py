@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,10 +16,13 @@ from runner.errors import CaseError
 from runner.loops import Array
 from runner.worker.functions import Function
 from runner.worker.golden import compute_goldens
-from runner.worker.host_memory import memory_limit
+from runner.worker.host_memory import available_host_bytes, memory_limit
 from runner.worker.inputs import Arrays, Filler
 
 _SHARE_OF_TIMEOUT = 0.4  # that reruns may take, so that they cannot cost a case its verdict
+
+_COPIES = {"input": 3, "output": 9}  # in fp64, that measuring honest error holds at once
+NO_MEMORY = "the host has too little memory"
 
 
 class Reruns:
@@ -42,6 +46,15 @@ class Reruns:
         named = {name: entry for name, entry in self.problem.inputs.items() if self._golden.takes(name)}
         return list(members(named))
 
+    def have_room(self) -> bool:
+        tensors = [*self.taken, *members(self.problem.outputs)]
+        elements = len(self.problem.rank_ids) * sum(
+            _COPIES[each.role] * math.prod(each.shape) for each in tensors
+        )
+        if 8 * elements > available_host_bytes():
+            self.trouble = NO_MEMORY
+        return self.trouble != NO_MEMORY
+
     def honest_error(self) -> HonestError[TensorId]:
         names = {tensor.name for tensor in self.taken}
         return HonestError(self.on, {key: array for key, array in self.inputs.items() if key.name in names})
@@ -57,7 +70,7 @@ class Reruns:
         except CaseError as error:
             self.trouble = error.message
         except MemoryError:
-            self.trouble = "the host has too little memory"
+            self.trouble = NO_MEMORY
         return None
 
     def on_new_data(self, number: int, fills: Mapping[str, Fill] | None = None) -> Arrays | None:

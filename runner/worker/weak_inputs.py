@@ -12,7 +12,7 @@ from runner.cases.tensors import Fill, Tensor, TensorId, members
 from runner.check.judge import Judgement, constant_passes, judge
 from runner.check.rules import Rule
 from runner.results.case_warning import CaseWarning
-from runner.tensors.convert import narrow
+from runner.tensors.convert import as_numeric, narrow
 from runner.tensors.limits import telling_range
 from runner.worker.reruns import Reruns
 
@@ -121,4 +121,5 @@ def _is_a_flag(tensor: Tensor, reruns: Reruns) -> bool:
     before, after = reruns.on({}), reruns.on(larger)
     if before is None or after is None or not any(array.any() for array in own.values()):
         return False
-    return all(np.array_equal(before[key], after[key], equal_nan=True) for key in before)
+    pairs = ((as_numeric(before[key], real=False), as_numeric(after[key], real=False)) for key in before)
+    return all(np.array_equal(old, new, equal_nan=True) for old, new in pairs)
