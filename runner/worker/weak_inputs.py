@@ -19,6 +19,7 @@ from runner.worker.reruns import Reruns
 # Some constant fits any lone sum, and a few elements may agree by chance. It must then fit new data too.
 _FEW_ELEMENTS = 8
 _NEW_DATA = 3
+_MANY_TERMS = 64  # for each element; fewer do not settle on one value
 _MOST_ELEMENTS = 1 << 22  # of the inputs, for advice to be tried out
 # Tails for a maximum, small values for what saturates, and positive ones for a logarithm.
 _FILLS = {
@@ -36,19 +37,25 @@ def vacuous(
     constant, rule = found.constant, problem.rules[key.name]
     if constant is None:
         return None
+    is_few = found.judged < _FEW_ELEMENTS
+    may_be_chance = is_few and not (reruns and _is_reduced(found, reruns))
     if math.isnan(constant):
         finding = "the golden is all NaN" if found.judged else "every element is masked"
     elif constant == 0:
         finding = "zeros would pass too"
-    elif not problem.inputs:  # as for an op that fills its output
+    elif may_be_chance or not problem.inputs or (is_few and reruns and not _fits_new_data(constant, key, output, rule, reruns)):  # an op without inputs may well fill its output
         return None
-    elif found.judged >= _FEW_ELEMENTS or (reruns and _fits_new_data(constant, key, output, rule, reruns)):
-        finding = f"the constant {constant:.4g} would pass too"
     else:
-        return None
-    advice = _better_fill(key, output, rule, reruns) if reruns and found.judged else None
-    advice = advice or "Give the inputs values that spread it, or tighten the rule"
+        finding = f"the constant {constant:.4g} would pass too"
+    advice = (
+        _better_fill(key, output, rule, reruns) if reruns and found.judged and not may_be_chance else None
+    )
+    advice = advice or "Give the inputs other values or a larger shape, or tighten the rule"
     return CaseWarning("vacuous", f"{key}: {finding}. {advice}.")
+
+
+def _is_reduced(found: Judgement, reruns: Reruns) -> bool:
+    return sum(math.prod(tensor.shape) for tensor in reruns.taken) >= _MANY_TERMS * found.judged
 
 
 def _fits_new_data(
