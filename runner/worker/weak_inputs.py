@@ -43,9 +43,11 @@ def vacuous(
         finding = "the golden is all NaN" if found.judged else "every element is masked"
     elif constant == 0:
         finding = "zeros would pass too"
-    elif may_be_chance or not problem.inputs or (is_few and reruns and not _fits_new_data(constant, key, output, rule, reruns)):  # an op without inputs may well fill its output
+    elif may_be_chance or not problem.inputs:  # an op without inputs may well fill its output
         return None
     else:
+        if is_few and reruns and not _fits_new_data(constant, key, output, rule, reruns):
+            return None
         finding = f"the constant {constant:.4g} would pass too"
     advice = (
         _better_fill(key, output, rule, reruns) if reruns and found.judged and not may_be_chance else None
