@@ -15,8 +15,8 @@ shrink: null          # shrink the first failure, in at most this many tries
 vars: {}              # your own values, for interpolations such as ${vars.hidden}
 
 timing:
-  timer: event        # event, wall, none
-  cache: cold         # cold, hot
+  timer: event        # event, kernel, graph, wall, none
+  cache: auto         # cold, hot; auto is cold, or hot for the timer graph
   warmup: auto
   repeat: auto
   statistic: median   # median, mean, min

@@ -4,7 +4,7 @@ dtypes: [fp32, fp16, bf16]
 params: {n: 65536, world: 2}
 ranks: world                        # taken from `devices`; skipped if it lists fewer
 inputs:
-  x: {shape: [n]}
+  x: {shape: [n], init: "runner.goldens.collective:fill"}   # sums are exact in any order
 outputs:
   out: {shape: [n]}
 golden: runner.goldens.collective:all_reduce

@@ -10,11 +10,15 @@ target_include_directories(hccl PRIVATE .)
 target_link_libraries(hccl PUBLIC ascendcl)
 set_target_properties(hccl PROPERTIES INSTALL_RPATH $ORIGIN)
 
-foreach(library ascendcl hccl)
+add_library(mspti SHARED mspti/mspti.cpp)
+target_link_libraries(mspti PUBLIC ascendcl PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(mspti PROPERTIES INSTALL_RPATH $ORIGIN)
+
+foreach(library ascendcl hccl mspti)
   target_link_options(${library} PRIVATE LINKER:-z,nodelete) # queued work and threads outlive a dlclose
 endforeach()
 
-install(TARGETS ascendcl hccl LIBRARY DESTINATION ${RUNNER_DESTINATION}/hostacl/lib64)
+install(TARGETS ascendcl hccl mspti LIBRARY DESTINATION ${RUNNER_DESTINATION}/hostacl/lib64)
 install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/hostacl)
 
 if(RUNNER_TESTS)

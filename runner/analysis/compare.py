@@ -91,6 +91,13 @@ class Comparison:
                     found.append(f"{noun} ({value_text(unlike[0])} and {value_text(unlike[1])})")
         return found
 
+    @property
+    def unlike_evictions(self) -> tuple[str, str] | None:
+        """How A and B emptied the cache, if that differs. Rows without the column always filled a buffer."""
+        cold = (pair for pair in self.pairs if pair.ratio and pair.a["cache"] == pair.b["cache"] == "cold")
+        methods = ((pair.a["eviction"] or "fill", pair.b["eviction"] or "fill") for pair in cold)
+        return next((each for each in methods if each[0] != each[1]), None)
+
 
 def compare(a: Sequence[Record], b: Sequence[Record], threshold: float = DEFAULT_THRESHOLD) -> Comparison:
     """The records need their samples. Pairs come in B's order."""

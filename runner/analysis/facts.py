@@ -31,6 +31,8 @@ ADVICE = {
     "overread": "The kernel reads past the end of a tensor, and does not use what it finds. "
     "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",
+    "no_kernel": "The profiler has no kernel of this launch, as for a copy, a collective, or work done "
+    "inside the call. So events timed it.",
     "off_stream": "The launcher worked outside the stream that it was given, so the wall clock timed it. "
     "Launch on the `stream` argument.",
 }

@@ -5,12 +5,10 @@ from __future__ import annotations
 from contextlib import ExitStack
 from functools import cached_property
 
-from runner.backends.interface import Communicator, Device
+from runner.backends.interface import Communicator, Device, Eviction, Hold
 
 # Above the largest Ascend L2 (192 MiB), for a device that does not tell its own.
 _ASSUMED_CACHE_BYTES = 256 << 20
-# Caches do not evict in strict order of age, so writing one cache's worth leaves survivors.
-_EVICTION_FACTOR = 2
 
 
 class DeviceContext:
@@ -20,7 +18,6 @@ class DeviceContext:
         self.device = device
         self.communicator: Communicator | None = None
         self._resources = ExitStack()
-        self._eviction_bytes = _EVICTION_FACTOR * (device.info.cache_bytes or _ASSUMED_CACHE_BYTES)
 
     @cached_property
     def stream(self) -> int:
@@ -45,14 +42,13 @@ class DeviceContext:
         return event
 
     @cached_property
-    def _eviction_buffer(self) -> int:
-        buffer = self.device.allocate(self._eviction_bytes)
-        self._resources.callback(self.device.free, buffer)
-        return buffer
+    def eviction(self) -> Eviction:
+        cache_bytes = self.device.info.cache_bytes or _ASSUMED_CACHE_BYTES
+        return self.device.create_eviction(cache_bytes, self._resources)
 
-    def queue_eviction(self, stream: int) -> None:
-        # Not zeros, which some memory systems compress or skip.
-        self.device.queue_fill(self._eviction_buffer, 0x5C, self._eviction_bytes, stream)
+    @cached_property
+    def hold(self) -> Hold | None:
+        return self.device.create_hold(self._resources)
 
     def close(self) -> None:
         if self.communicator is not None:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from runner.errors import BackendError, DeviceError, SkippedError
 
 if TYPE_CHECKING:
     from runner.backends.acl.aclnn import Aclnn
+    from runner.backends.activity import KernelTrace
     from runner.backends.library import Symbol
 
 Call = Callable[[], int | None]  # a bound C call; a true result is a failure
+FILLER = 0x5C  # not zeros, which some memory systems compress or skip
 Fact = tuple[str, str]  # a label and its text, as `doctor` prints them
 
 
@@ -32,6 +35,7 @@ class Install:
     environment: tuple[tuple[str, str], ...] = ()  # set before the runtime loads
     notes: tuple[str, ...] = ()  # what was passed over, and why
     is_host: bool = False  # the devices are this CPU and its memory
+    traces_kernels: bool = False  # the profiler is attached before any device is opened
 
     def shortened(self, path: Path | None) -> str:
         """A path as seen from the root, if it lies below."""
@@ -67,6 +71,21 @@ def require_device(backend: str, device_id: int, count: int) -> None:
             f"devices: device {device_id} was not found; backend {backend} has {count}, "
             "numbered from 0. Choose among those, and check which are made visible."
         )
+
+
+class Eviction(NamedTuple):
+    """Empties a device's cache."""
+
+    method: str  # as the column `eviction` names it
+    queue: Callable[[int], None]  # takes the stream
+
+
+class Hold(ABC):
+    ran_out = False  # the latest hold ended by itself, before its block did
+
+    @abstractmethod
+    def holding(self, stream: int) -> AbstractContextManager[None]:
+        """What is queued on the stream within the block starts after it."""
 
 
 class Device(ABC):
@@ -105,6 +124,21 @@ class Device(ABC):
         """Keeps the stream busy for about this long, so that later calls queue up behind it."""
 
     @abstractmethod
+    def create_eviction(self, cache_bytes: int, owner: ExitStack) -> Eviction: ...
+
+    def create_hold(self, owner: ExitStack) -> Hold | None:
+        """None where only a delay is to be had."""
+        return None
+
+    @abstractmethod
+    def capture(self, stream: int, queue: Callable[[], None], owner: ExitStack) -> Call:
+        """The bare call that replays whatever `queue` puts on the stream, which does not run now."""
+
+    @abstractmethod
+    def kernel_trace(self) -> KernelTrace:
+        """Raises CaseError if the profiler's library is missing."""
+
+    @abstractmethod
     def create_stream(self) -> int: ...
 
     @abstractmethod
@@ -137,6 +171,13 @@ class Device(ABC):
     def padding_bytes(self, size: int) -> int:
         """How many bytes past its end an allocation of this size owns."""
         return 0
+
+    def allocate_filled(self, size: int, owner: ExitStack) -> int:
+        address = self.allocate(size)
+        owner.callback(self.free, address)
+        self.queue_fill(address, FILLER, size, 0)
+        self.synchronize(0)
+        return address
 
     def synchronize(self, stream: int | None = None) -> None:
         if code := self.waiter(stream)():
@@ -194,6 +235,10 @@ class Backend(Protocol):
         """Raises BackendError with the next step."""
 
     def load(self, install: Install) -> Runtime: ...
+
+    def tracing_kernels(self, install: Install) -> Install:
+        """What workers need for the timer `kernel`."""
+        return install
 
     def describe(self, install: Install, requested: str) -> Iterable[Fact]:
         """`requested` is the config's `backend`."""

@@ -70,6 +70,11 @@ def main(argv: list[str]) -> int:
     console = Console()
     _print_side("A", path_a, a, console)
     _print_side("B", path_b, b, console)
+    if methods := comparison.unlike_evictions:
+        label = (
+            f"Warning: A emptied the cache by {value_text(methods[0])}, and B by {value_text(methods[1])}."
+        )
+        print_wrapped(console, f"{label} Cold times depend on that, so run A again.", "bold yellow")
     if comparison.differences:
         label = f"Forced comparison of different {', '.join(comparison.differences)}."
         print_wrapped(console, f"{label} The ratios reflect that, not only the code.", "bold yellow")

@@ -165,6 +165,7 @@ class Composer:
         config = dict(base.config)
         for each in values:
             config = applied(config, each)
+        config = _with_cache_mode(config)
         hydra = merged(base.hydra, _of_job(base.hydra, overrides, number) | _in_folder(self.folder))
         wanted: Config = {"job": {"env_set": hydra["job"]["env_set"]}}
         # Either key names the folder. Of two, the one of this mode wins.
@@ -186,6 +187,14 @@ class Composer:
             raise origins.blame(error) from None
         hydra = merged(hydra, {"job": resolved["job"]})
         return JobConfig(config, origins, hydra, folder and str(folder), base.words, tuple(values))
+
+
+def _with_cache_mode(config: Config) -> Config:
+    """Settles `timing.cache: auto` before anything can refer to it. A graph's launches warm each other."""
+    timing = config.get("timing")
+    if not isinstance(timing, dict) or timing.get("cache") != "auto":
+        return config
+    return config | {"timing": timing | {"cache": "hot" if timing.get("timer") == "graph" else "cold"}}
 
 
 def _in_folder(folder: str) -> Config:

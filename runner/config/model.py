@@ -165,7 +165,7 @@ class OpSpec(Section):
 
 @dataclass(frozen=True)
 class TimingSpec(Section):
-    timer: Literal["event", "wall", "none"] = "event"
+    timer: Literal["event", "kernel", "graph", "wall", "none"] = "event"
     cache: Literal["cold", "hot"] = "cold"
     warmup: CountFromZero | Literal["auto"] = "auto"
     repeat: Count | Literal["auto"] = "auto"

@@ -78,9 +78,12 @@ class Accuracy:
 class Timing:
     timer: str | None = None
     cache: str | None = None
+    eviction: str | None = None  # how a cold cache was emptied
+    graph_launches: int | None = None  # in each replay
     statistic: str | None = None
     warmup: int | None = None
     repeat: int | None = None  # samples, over all rounds
+    retaken: int | None = None  # further samples, discarded because work lingered on another stream
     rounds: int | None = None
     time_us: float | None = None
     mean_us: float | None = None
@@ -92,6 +95,8 @@ class Timing:
     rounds_us: tuple[float, ...] | None = None  # the statistic of each round
     noise: float | None = None  # interquartile range over median
     stop_reason: str | None = None  # count, stable, time_cap or sample_cap
+    kernels: tuple[str, ...] | None = None  # under the timer `kernel`, in the order of launch
+    kernel_shares: tuple[float, ...] | None = None  # of the time
     phase1_us: float | None = None
     launch_us: float | None = None
     bytes: int | None = None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from runner.backends.discovery import discover
+from runner.backends.discovery import BACKENDS, discover
 from runner.backends.interface import DeviceInfo
 from runner.build.builder import Builder
 from runner.cases.case import Case, Job
@@ -89,11 +89,14 @@ class Engine:
 
     def _pool(self, job: Job) -> DevicePool:
         settings = job.settings
-        key = (settings.backend, settings.devices, settings.isolate, job.environment)
+        traced = settings.timing.timer == "kernel"  # other timers get workers with no profiler in them
+        key = (settings.backend, settings.devices, settings.isolate, job.environment, traced)
         if not settings.isolate:
             _require_one_device(settings)
         if key not in self._pools:
             install = discover(settings.backend)
+            if traced:
+                install = BACKENDS[install.backend].tracing_kernels(install)
 
             def new_device(device_id: int) -> DeviceWorkers:
                 shared = (install, device_id, self._loaded, self._observer)

@@ -53,7 +53,11 @@ class IsolatedWorkers(DeviceWorkers):
         self._starter = starter
         self._pins = pins
         # The loader reads its path only when a process starts. The rest is set when the runtime loads.
-        early = dict(install.environment) if "LD_LIBRARY_PATH" in dict(install.environment) else {}
+        early = (
+            dict(install.environment)
+            if any(name.startswith("LD_") for name, _ in install.environment)
+            else {}
+        )
         self._environment = {**environment, **early}
         self._workers: dict[WorkerKey, _Worker] = {}  # the longest unused first
         self._late_crashes: list[tuple[Case, Outcome]] = []

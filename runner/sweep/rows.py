@@ -46,6 +46,9 @@ def build_row(
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     warnings += [CaseWarning("noisy")] * ((timing.get("noise") or 0) > NOISY)
     warnings += [CaseWarning("off_stream")] * any(each.off_stream for each in rounds)
+    warnings += [CaseWarning("no_kernel")] * (
+        settings.timing.timer == "kernel" and timing.get("timer") == "event"
+    )
     warnings += _over_peak(timing, timed[-1].workload) if timed else []
     message, accepted = with_details(last.message, warnings), last.status in settings.accept
     if expect := case.row.expect:
@@ -125,12 +128,14 @@ def _timing(rounds: Sequence[Measurement], spec: TimingSpec, work: Workload) -> 
     time_us = statistic(samples)
     gbps, tflops = _rate(work.bytes, time_us * 1e3), _rate(work.flops, time_us * 1e6)
     return {
-        "timer": "wall" if any(each.timer == "wall" for each in rounds) else spec.timer,
+        **vars(max((each.method for each in rounds), key=lambda method: method.timer == "wall")),
         "cache": spec.cache,
         "statistic": spec.statistic,
         "warmup": sum(each.warmup for each in rounds),
         "repeat": len(samples),
+        "retaken": sum(each.retaken for each in rounds),
         "rounds": len(rounds),
+        **_kernels(rounds),
         "time_us": time_us,
         "mean_us": fmean(samples),
         "std_us": pstdev(samples),
@@ -151,6 +156,13 @@ def _timing(rounds: Sequence[Measurement], spec: TimingSpec, work: Workload) -> 
         "pct_peak_gbps": _rate(gbps, (work.peak_gbps or 0) / 100),
         "pct_peak_tflops": _rate(tflops, (work.peak_tflops or 0) / 100),
     }
+
+
+def _kernels(rounds: Sequence[Measurement]) -> dict[str, Any]:
+    names = tuple(dict.fromkeys(name for each in rounds for name in each.kernels_us))
+    times = [sum(each.kernels_us.get(name, 0.0) for each in rounds) for name in names]
+    total = sum(times)
+    return {"kernels": names, "kernel_shares": tuple(each / total for each in times)} if total else {}
 
 
 def _rate(amount: float | None, per: float) -> float | None:

@@ -45,6 +45,7 @@ class Sample(NamedTuple):
     launch_us: float  # spent inside the launch calls
     after_us: float = 0.0  # spent waiting for the device, once the stream had drained
     phase1_us: float | None = None
+    kernels_us: tuple[tuple[str, float], ...] = ()  # by name, where a profiler took the time
 
 
 class CallFailedError(Exception):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, quantiles
 
@@ -12,16 +12,27 @@ STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {"median": median, "
 
 
 @dataclass(frozen=True)
+class Method:
+    """How a case was timed in fact."""
+
+    timer: str
+    eviction: str | None
+    graph_launches: int | None = None
+
+
+@dataclass(frozen=True)
 class Measurement:
     """One round."""
 
-    timer: str
+    method: Method
     warmup: int
     samples_us: tuple[float, ...]
     stop_reason: str
     launch_us: float
     phase1_us: float | None
     off_stream: bool
+    retaken: int
+    kernels_us: Mapping[str, float]  # summed over the samples, in the order of launch
 
 
 def noise(values: Sequence[float]) -> float | None:

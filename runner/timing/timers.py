@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Protocol
 
 from runner.backends.context import DeviceContext
 from runner.backends.interface import Call
-from runner.impls.interface import Launcher
+from runner.errors import CaseError
+from runner.timing.lead import Lead
 from runner.timing.span import CallFailedError, Sample, Span
 
-# The delay covers twice the launch call, and queueing the events and the set-up. A launcher that syncs
-# inside the call lasts as long as its kernel, hence the limit.
-_LEAD_BASE_US = 100.0
-_LEAD_LIMIT_US = 1000.0
+# A longer launch outlasts any lead, so what it leaves on another stream shows without a second look.
+_SECOND_LOOK_US = 10_000.0
 
 
 class Timer(Protocol):
     def take(self, most: int) -> Sequence[Sample]:
         """From 1 to `most` samples, as suits the timer. The device is idle before and after."""
+
+
+class Armable(Protocol):
+    """What a timer needs of a Launcher."""
+
+    @property
+    def phase1_us(self) -> float | None: ...
+
+    def arm(self, fresh: bool = False) -> list[Call]: ...
+
+    def error(self, call: Call, code: int) -> CaseError: ...
 
 
 @dataclass(frozen=True)
@@ -28,13 +39,16 @@ class TimedLaunch:
 
     context: DeviceContext
     stream: int
-    launcher: Launcher
+    launcher: Armable
     queue_restore: Callable[[], None]
+    writes_inputs: bool  # so that each launch needs them restored
+    watch_outputs: Callable[[], Callable[[], bool]]  # poisons them; its result tells if they are still so
+    resources: ExitStack  # unwound with the case
 
     def queue_set_up(self, cold: bool) -> None:
         self.queue_restore()
         if cold:
-            self.context.queue_eviction(self.stream)
+            self.context.eviction.queue(self.stream)
         if self.context.communicator is not None:  # so that no rank's time includes waiting for another
             self.context.communicator.queue_barrier(self.stream)
 
@@ -91,34 +105,48 @@ class IdleTimer:
 
     def take(self, most: int) -> list[Sample]:
         if self._cold:
-            self._launch.context.queue_eviction(self._launch.stream)
+            self._launch.context.eviction.queue(self._launch.stream)
         return [self._launch.run(self._span, [lambda: None])]
 
 
 class EventTimer:
-    """Device events round the launch. A delay ahead lets the host queue both before the first fires."""
+    """Device events round the launch. A lead lets the host queue both before the first fires."""
 
     def __init__(self, launch: TimedLaunch, cold: bool, launch_us: float) -> None:
         self._launch = launch
         self._cold = cold
-        self._device = launch.context.device
-        self._lead_us = _lead_us(launch_us)
-        start, stop = (self._device.recorder(each, launch.stream) for each in launch.context.events)
-        self._span = Span(start, stop, self._device.waiter(launch.stream), self._device.waiter(None))
+        self._device = device = launch.context.device
+        start, stop = (device.recorder(each, launch.stream) for each in launch.context.events)
+        if device.info.is_host:  # there a timing event waits for the stream, so nothing runs ahead
+            self._lead = None
+            self._span = Span(start, stop, device.waiter(launch.stream), device.waiter(None))
+        else:
+            self._lead = Lead(launch.context, launch_us)
+            self._span = Span(start, stop)
+            self._drain, self._second_look = IdleTimer(launch, cold=False), WallTimer(launch, cold=False)
 
     def take(self, most: int) -> list[Sample]:
-        launch = self._launch
-        delayed = not self._device.info.is_host  # there a timing event waits for the stream
+        if self._lead is not None:
+            return [self._behind(self._lead)]
+        return [self._queue(self._launch.launcher.arm())._replace(time_us=self._elapsed_us())]
+
+    def _behind(self, lead: Lead) -> Sample:
+        """Short work on another stream ends during the lead, so a launch with no lead looks for it."""
         while True:
-            calls = launch.launcher.arm()
-            if delayed:
-                self._device.queue_delay(self._lead_us, launch.stream)
-            launch.queue_set_up(self._cold)
-            sample = launch.run(self._span, calls)
-            if not delayed or sample.launch_us < self._lead_us or self._lead_us == _LEAD_LIMIT_US:
-                return [sample._replace(time_us=self._device.elapsed_us(*launch.context.events))]
-            self._lead_us = _lead_us(sample.launch_us)  # the call outlasted the delay: the device sat idle
+            calls = self._launch.launcher.arm()
+            with lead.ahead(self._launch.stream):
+                launch_us = self._queue(calls).launch_us
+            looks = self._drain.take(1)
+            if lead.sufficed(launch_us):
+                break
+        time_us = self._elapsed_us()
+        if time_us < _SECOND_LOOK_US or self._launch.context.communicator:  # all ranks must launch alike
+            looks += self._second_look.take(1)
+        return Sample(time_us, launch_us, max(each.after_us for each in looks))
 
+    def _queue(self, calls: list[Call]) -> Sample:
+        self._launch.queue_set_up(self._cold)
+        return self._launch.run(self._span, calls)
 
-def _lead_us(launch_us: float) -> float:
-    return min(_LEAD_BASE_US + 2 * launch_us, _LEAD_LIMIT_US)
+    def _elapsed_us(self) -> float:
+        return self._device.elapsed_us(*self._launch.context.events)

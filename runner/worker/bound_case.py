@@ -193,7 +193,15 @@ class BoundCase:
         self._buffers.poison_outputs()
 
     def timer(self, make: MakeTimer) -> Timer:
-        return make(TimedLaunch(self._context, self._stream, self._launcher, self._buffers.queue_restore))
+        buffers = self._buffers
+        restoring = (buffers.queue_restore, buffers.needs_restoring, self._watch_outputs)
+        return make(TimedLaunch(self._context, self._stream, self._launcher, *restoring, self._resources))
+
+    def _watch_outputs(self) -> Callable[[], bool]:
+        self.poison_outputs()
+        self.synchronize()
+        before = self.read()
+        return lambda: self.still_holds(before)
 
     def synchronize(self) -> None:
         self._device.synchronize()

@@ -187,6 +187,10 @@ class CaseBuffers:
         """Readies the timed launches, so that they cannot live off what the first launch wrote."""
         self.reset(Poison.NAN)
 
+    @property
+    def needs_restoring(self) -> bool:
+        return bool(self._restored)
+
     def queue_restore(self) -> None:
         """Readies a timed launch: puts back what the last one wrote in place."""
         for name in self._restored:

@@ -9,7 +9,7 @@ _NUMBER_MACRO = re.compile(r"^#define (\w+) +(-?\d\w*) *$", re.MULTILINE)
 _NOT_A_STATEMENT = re.compile(r'^(#.*|extern "C" \{|\})$|ACL_FUNC_VISIBILITY', re.MULTILINE)
 _ENUM = re.compile(r"typedef enum \w* ?\{(.*)\} (\w+)")
 _TYPEDEF = re.compile(r"typedef (.*?) ?(\w+)")
-_FUNCTION = re.compile(r"(.*?) ?(\w+)(\(.*\))")
+_FUNCTION = re.compile(r"([^(]*?) ?(\w+)(\(.*\))")
 
 
 def claims(source):
@@ -35,13 +35,27 @@ def _claims_of(statement):
     return {name: f"std::is_same_v<decltype({name}), {result}{parameters}>"}
 
 
+def record_claims(record, trace, prefix, kind):
+    """The same for what a KernelTrace takes a kernel's record to be."""
+    types = {"start": "uint64_t", "end": "uint64_t", "name": "const char*"}
+    return {
+        f"{record}_{field}": f"offsetof({record}, {field}) == {getattr(trace.layout, field)} && "
+        f"std::is_same_v<decltype({record}::{field}), {wanted}>"
+        for field, wanted in types.items()
+    } | {
+        f"{record}_kind": f"offsetof({record}, kind) == 0 && "
+        f"{prefix}_ACTIVITY_KIND_{kind} == {trace.layout.kind}",
+        "end_of_buffer": f"{prefix}_ERROR_MAX_LIMIT_REACHED == {trace.end_of_buffer}",
+    }
+
+
 def disputed(conditions, preamble, include_folders):
     """The names whose conditions are false, or mention something that the headers lack."""
     lines = [f'#line 1 "claim:{name}"\nstatic_assert({condition});' for name, condition in conditions.items()]
     compiler = [os.environ.get("CXX", "c++"), "-std=c++17", "-fsyntax-only", "-w", "-x", "c++", "-"]
     compiled = subprocess.run(
         [*compiler, *(f"-I{folder}" for folder in include_folders)],
-        input="\n".join(["#include <type_traits>", preamble, *lines]),
+        input="\n".join(["#include <cstddef>\n#include <type_traits>", preamble, *lines]),
         capture_output=True,
         text=True,
         env={**os.environ, "LC_ALL": "C"},

@@ -1,5 +1,6 @@
 """Our declarations against Huawei's headers, which the torch-npu wheel ships. They are never committed."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,8 +12,9 @@ import pytest
 
 from runner.backends.acl import api as acl_api
 from runner.backends.acl import codes as acl_codes
+from runner.backends.acl import mspti
 from runner.backends.library import file_sha256
-from tests.backends.agreement import claims, disputed
+from tests.backends.agreement import claims, disputed, record_claims
 from tests.conftest import CHECKOUT
 
 VERSION = "2.14.0"
@@ -21,6 +23,7 @@ SHA256 = "7736f7d82cf9f16c7dfc4537f7e7c638153da760273a193455e70857f912189e"
 # Only headers are read, so one wheel serves every Python and CPU.
 THAT_WHEEL = ("--only-binary=:all:", "--python-version=3.11", "--platform=manylinux_2_28_x86_64")
 HOSTACL = CHECKOUT / "native/hostacl/include"
+CANN = Path(os.environ.get("ASCEND_HOME_PATH", "/usr/local/Ascend/ascend-toolkit/latest"))
 PREAMBLE = "#include <acl/acl.h>\n#include <hccl/hccl.h>"
 # The wheel has no aclnn headers.
 ACLNN = re.compile(r"aclnn|ACLNN_|acl(Tensor|Scalar|(Int|Float|Bool)Array|OpExecutor)")
@@ -59,7 +62,7 @@ def code_claims():
 
 
 def test_the_runners_declarations(huawei):
-    ours = runtime_claims(acl_api.TYPES + acl_api.RUNTIME + acl_api.HCCL)
+    ours = runtime_claims(acl_api.TYPES + acl_api.RUNTIME + acl_api.OPTIONAL + acl_api.HCCL)
     assert ours.keys() >= {
         *acl_api.REQUIRED,
         "ACL_EVENT_TIME_LINE",
@@ -115,3 +118,12 @@ def test_the_aclnn_declarations_are_hostacls():
     assert ours.keys() >= {"aclCreateTensor", *statuses.keys() - {"ACLNN_SUCCESS"}}
     headers = ("aclnn/opdev/op_errno.h", "aclnnop/aclnn_npu_format_cast.h", "hccl/hccl.h")
     assert disputed(ours, "\n".join(f"#include <{each}>" for each in headers), [HOSTACL]) == set()
+
+
+@pytest.mark.parametrize("folder", [HOSTACL / "mspti", CANN / "tools/mspti/include"], ids=["hostacl", "cann"])
+def test_the_mspti_declarations_and_record(folder):
+    if not folder.is_dir():
+        pytest.skip("MSPTI's headers come only with CANN")
+    ours = claims(mspti.DECLARATIONS) | record_claims("msptiActivityKernel", mspti.Mspti, "MSPTI", "KERNEL")
+    ours["size"] = "sizeof(msptiActivityKernel) == 56"
+    assert disputed(ours, "#include <stddef.h>\n#include <stdint.h>\n#include <mspti.h>", [folder]) == set()

@@ -144,11 +144,6 @@ def test_a_vendor_built_on_libopapi_keeps_the_split_family_out(tmp_path):
     assert [Path(each).parents[2] for each in ran.rows["library"]] == [first, second]
 
 
-def test_a_delay_is_queued_ahead_of_each_pair_of_events(on_8_5):
-    queued = "".join(word[0] for word in on_8_5.logged("queued"))
-    assert re.fullmatch(r"(u{4,}ee){6,}", queued)  # two cases, of one warm-up and two samples each
-
-
 def test_peaks_follow_the_soc_name(on_8_5, with_vendors):
     row = on_8_5.row("aclnn", op="vec_add")
     assert (row.device, row.peak_gbps, round(row.peak_tflops)) == ("Ascend910B3", 1750, 295)

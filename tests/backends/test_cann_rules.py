@@ -106,6 +106,18 @@ def test_an_op_that_refuses_nd_takes_named_axes(built_in):
     assert set(rows.loc[rows["impl"] == "nd", "status"]) == {"unsupported"}
 
 
+def test_a_ring_of_eight_that_rounds_at_each_hop_passes(tmp_path):
+    libraries = cann_9(tmp_path / "cann") / "lib64"
+    real = copy_library(libraries / "libhccl.so", libraries / "libreal.so", soname="libreal.so")
+    ring = fixture_library("ring.cpp", "-Wl,--no-as-needed", f"-L{real.parent}", "-lreal")
+    copy_library(ring, libraries / "libhccl.so")
+    ranks = ("op=all_reduce", "params.world=8", "devices=all", "timing.timer=none", "dtypes=[fp16,bf16]")
+    arbitrary = run(tmp_path, *ranks, "op.inputs.x.init=uniform", HOSTACL_DEVICES="8").rows
+    assert arbitrary["tolerance_used"].min() > 0.7  # so that some seeds and sizes would fail
+    rows = run(tmp_path, *ranks, HOSTACL_DEVICES="8").rows
+    assert (list(rows["status"]), list(rows["max_abs_err"])) == (["pass"] * 2, [0, 0])
+
+
 def test_named_axes_need_their_rank(sweep):
     with pytest.raises(ConfigError, match=r"nchw format needs 4 axes.*Write it as \[n, c, h, w\]"):
         sweep("op=vec_add", "op.inputs.x.format=nchw")

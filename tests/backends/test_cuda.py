@@ -38,7 +38,7 @@ impls:
 def driver(tmp_path_factory):
     """The folder of libcuda.so.1."""
     folder = tmp_path_factory.mktemp("driver")
-    own = f'#include <stddef.h>\nextern "C" {{{cuda_api.TYPES}{cuda_api.FUNCTIONS}}}\n'
+    own = f'#include <stddef.h>\nextern "C" {{{cuda_api.TYPES}{cuda_api.FUNCTIONS}{cuda_api.GRAPHS}}}\n'
     header = include_folder() / "cuda.h" if include_folder() else write(folder / "own.h", own)
     flags = ("-O0", f'-DCUDA_HEADER="{header}"', f"-Wl,-rpath,{host_root() / 'lib64'}")
     return build_library(FIXTURES / "cuda.cpp", folder / "libcuda.so.1", *flags).parent
@@ -60,9 +60,9 @@ def sweep_folder(tmp_path_factory):
 def rows(sweep_folder, driver):
     write(sweep_folder / "conf/op/staged.yaml", STAGED)
     ops = "op=vec_add,relu_reduce_sum,staged,async_copy,all_reduce"
-    timing = ("timing.timer=event,wall", "timing.warmup=1", "timing.repeat=2")
+    timing = ("timing.timer=event,wall,graph", "timing.warmup=1", "timing.repeat=2")
     overrides = ("-m", ops, "backend=cuda", "dtypes=[fp32]", HOST_KERNELS, *timing)
-    return run_in(sweep_folder, *overrides, LD_LIBRARY_PATH=driver, FIXTURE_LOG=sweep_folder / "delays")
+    return run_in(sweep_folder, *overrides, LD_LIBRARY_PATH=driver, FIXTURE_LOG=sweep_folder / "log")
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -84,16 +84,37 @@ def test_rows_say_where_they_ran(wrong_rows):
     assert pd.isna(row["peak_gbps"])
 
 
-def test_launchers_pass_under_both_timers(rows):
+def test_launchers_pass_under_each_timer(rows):
     ran = rows[rows["impl"].isin(["custom", "in_place"])]
-    assert list(ran["status"]) == ["pass"] * 6
-    assert sorted(ran["timer"]) == ["event"] * 3 + ["wall"] * 3
+    assert list(ran["status"]) == ["pass"] * 9
+    assert sorted(ran["timer"]) == ["event"] * 3 + ["graph"] * 3 + ["wall"] * 3
     assert (ran["min_us"] > 0).all()
+
+
+def own_kernels(folder, name):
+    lines = map(str.split, (folder / "log").read_text().splitlines())
+    return [int(number) for kernel, number in lines if kernel == name]
+
+
+def test_the_cache_is_emptied_by_reading_twice_its_size(rows, sweep_folder):
+    assert set(rows.loc[rows["cache"] == "cold", "eviction"]) == {"read"}
+    assert set(own_kernels(sweep_folder, "runner_evict")) == {2 << 20}
+
+
+def test_the_kernel_timer_reads_cuptis_own_records_and_leaves_out_the_eviction(tmp_path, driver):
+    if include_folder() is None or not (include_folder() / "cupti.h").is_file():
+        pytest.skip("there is no nvcc with a cupti.h")
+    build_library(FIXTURES / "cupti.cpp", tmp_path / "libcupti.so.12", "-O0", f"-isystem{include_folder()}")
+    overrides = ("op=vec_add", "impls=[custom]", "backend=cuda", "dtypes=[fp32]", HOST_KERNELS)
+    timing = ("timing.timer=kernel", "timing.warmup=1", "timing.repeat=5")
+    row = run_in(tmp_path, *overrides, *timing, LD_LIBRARY_PATH=f"{driver}:{tmp_path}").iloc[0]
+    assert (row.status, row.timer, row.eviction) == ("pass", "kernel", "read")
+    assert (list(row.kernels), len(row.samples_us)) == (["void add<float>(float*)"], 5)
 
 
 def test_the_event_timer_queues_the_delay_kernel(rows, sweep_folder):
     timed = rows[rows["timer"] == "event"]
-    delays_ns = [int(line) for line in (sweep_folder / "delays").read_text().split()]
+    delays_ns = own_kernels(sweep_folder, "delay")
     assert len(delays_ns) >= (timed["warmup"] + timed["repeat"]).sum() > 0
     assert all(10_000 <= delay <= 10_000_000 for delay in delays_ns)
 

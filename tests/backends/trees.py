@@ -68,7 +68,9 @@ def _toolkit(root, version, hide=()):
 
 def cann_8_1(root):
     """libopapi.so and the op headers lie under opp/, and only libruntime.so knows the sync address."""
-    libraries = _toolkit(root, "8.1.RC1", hide=["aclrtGetHardwareSyncAddr"])
+    libraries = _toolkit(
+        root, "8.1.RC1", hide=["aclrtGetHardwareSyncAddr", "aclrtValueWait", "aclrtValueWrite"]
+    )
     operators = root / BUILT_IN / "lib/linux" / platform.machine() / "libopapi.so"
     (libraries / "libopapi.so").symlink_to(copy_library(host_root() / "lib64/libopapi.so", operators))
     shutil.move(root / ARCH / "include/aclnnop", root / BUILT_IN / "include/aclnnop")

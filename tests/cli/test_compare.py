@@ -195,3 +195,9 @@ def test_a_case_that_no_longer_runs_is_worse(compare, status):
 def test_missing_timings_are_not_called_no_regression(compare, a, b, words):
     code, text = compare([make_row(a)], [make_row(b)])
     assert code == 0 and f"Times were not compared: {words}" in text and "No regression" not in text
+
+
+@pytest.mark.parametrize(("before", "warns"), [("copy_prefetch", False), ("copy", True), (None, True)])
+def test_another_way_of_emptying_the_cache_is_a_warning(compare, before, warns):
+    code, out = compare([make_row(10.0, eviction=before)], [make_row(10.0, eviction="copy_prefetch")])[:2]
+    assert (code, f"A emptied the cache by {before or 'fill'}, and B by copy_prefetch" in out) == (0, warns)

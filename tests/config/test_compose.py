@@ -38,6 +38,7 @@ def test_the_merge_is_hydras(toy):
     with initialize_config_dir(str(toy.path / "conf"), version_base="1.3"):
         whole = compose("config", ["experiment=e"])
     theirs = OmegaConf.to_container(whole)
+    theirs["timing"]["cache"] = "cold"  # which `auto` stands for
     assert ours.config == theirs | {"experiment": "e", "search_path": ["op", "experiment", "site"]}
 
 

@@ -8,6 +8,7 @@ import pytest
 from cffi import FFI
 
 from runner.backends.context import DeviceContext
+from runner.backends.interface import Eviction
 from runner.errors import DeviceError
 from runner.timing.timers import EventTimer, TimedLaunch, WallTimer
 
@@ -39,18 +40,16 @@ class Notebook:
             arm=lambda fresh=False: self.note("phase 1") or self.calls,
             error=lambda call, code: DeviceError("launch", f"step {self.calls.index(call)}", code),
         )
-        return TimedLaunch(DeviceContext(self), 1, launcher, lambda: self.note("restore"))
+        return TimedLaunch(DeviceContext(self), 1, launcher, lambda: self.note("restore"), False, None, None)
 
     def __getattr__(self, name):
         return {
-            "allocate": lambda size: 0,
-            "free": None,
+            "create_eviction": lambda size, owner: Eviction("", lambda stream: self.note(f"evict {size}")),
+            "create_hold": lambda owner: None,
             "create_event": partial(next, self.__dict__.setdefault("_events", iter(["start", "stop"]))),
             "destroy_event": None,
             "recorder": lambda event, stream: self.c_call(event),
             "waiter": lambda stream: self.c_call("wait" if stream else "wait for the device"),
-            "synchronize": lambda stream: self.note("wait"),
-            "queue_fill": lambda address, byte, size, stream: self.note(f"evict {size}"),
             "queue_delay": lambda duration_us, stream: (
                 self.delays_us.append(duration_us) or self.note("delay")
             ),
@@ -62,7 +61,8 @@ class Notebook:
 def test_a_cold_event_sample():
     device = Notebook(is_host=False)
     assert EventTimer(device.launch(), cold=True, launch_us=1000).take(1)[0].time_us == 12.5
-    assert device.notes == ["phase 1", "delay", "restore", "evict 2000", "start", "launch", "stop", *SYNCS]
+    sample = ["phase 1", "delay", "restore", "evict 1000", "start", "launch", "stop", "wait", *SYNCS]
+    assert device.notes == [*sample, "phase 1", "restore", "wait", "launch", *SYNCS]  # and the second look
 
 
 def test_a_launch_call_that_outlasts_the_delay_is_taken_again_behind_a_longer_one():
@@ -71,6 +71,16 @@ def test_a_launch_call_that_outlasts_the_delay_is_taken_again_behind_a_longer_on
     timer = EventTimer(device.launch(), cold=False, launch_us=5)
     assert len([*timer.take(1), *timer.take(1)]) == 2
     assert device.delays_us == [110, 1000, 1000]
+
+
+def test_a_rank_keeps_such_a_sample_as_the_others_would_not_launch_again():
+    device = Notebook(is_host=False)
+    device.calls = [lambda: time.sleep(0.001)]
+    launch = device.launch()
+    launch.context.communicator = SimpleNamespace(queue_barrier=lambda stream: None)
+    timer = EventTimer(launch, cold=False, launch_us=5)
+    assert len([*timer.take(1), *timer.take(1)]) == 2
+    assert device.delays_us == [110, 1000]
 
 
 def test_a_hot_wall_sample():

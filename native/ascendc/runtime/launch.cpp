@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/core.h"
-#include "hostacl/launch.h"
+#include "hostacl/extend.h"
 #include "races.h"
 
 namespace ascendc {
@@ -36,10 +36,10 @@ SpareCores& spare_cores = *new SpareCores;  // never destroyed: launches may out
 
 }  // namespace
 
-Launch::Launch(const Grid& grid, void* kernel, void (*run)(void*), void (*release)(void*))
+Launch::Launch(const Grid& grid, std::shared_ptr<void> kernel, void (*run)(void*))
     : call(grid.call),
       blocks(grid.blocks >= 1 && grid.blocks <= kMostBlocks ? grid.blocks : 0),
-      kernel_(kernel, release),
+      kernel_(std::move(kernel)),
       run_(run) {
     if (blocks == 0) {
         outcome_.findings.add(Kind::argument, true, 0, call,
@@ -50,7 +50,7 @@ Launch::Launch(const Grid& grid, void* kernel, void (*run)(void*), void (*releas
 int Launch::queue(void* stream) {
     const uint32_t workers = workers_ = std::clamp(blocks, 1u, hostaclThreadCount());
     Launch* const self = this;
-    const aclError status = hostaclLaunch(stream, workers, run_worker, &self, sizeof self);
+    const aclError status = hostaclLaunchNamed(call.name, stream, workers, run_worker, &self, sizeof self);
     if (status != ACL_SUCCESS) delete this;
     return status;
 }
@@ -154,7 +154,17 @@ void Launch::finish() {
 }
 
 int queue_launch(const Grid& grid, void* kernel, void (*run)(void*), void (*release)(void*)) {
-    return (new Launch(grid, kernel, run, release))->queue(grid.stream);
+    struct Request {  // a Launch runs once, and a captured graph again and again
+        Grid grid;
+        std::shared_ptr<void> kernel;
+        void (*run)(void*);
+    };
+    const auto queue = [](void* state, aclrtStream stream) {
+        const Request& request = *static_cast<Request*>(state);
+        return (new Launch(request.grid, request.kernel, request.run))->queue(stream);
+    };
+    const auto drop = [](void* state) { delete static_cast<Request*>(state); };
+    return hostaclQueue(grid.stream, queue, drop, new Request{grid, {kernel, release}, run});
 }
 
 void declare_cores(const Call& call, int cubes, int vectors) {

@@ -44,7 +44,7 @@ public:
         Knowledge knowledge;
     };
 
-    Launch(const Grid& grid, void* kernel, void (*run)(void*), void (*release)(void*));
+    Launch(const Grid& grid, std::shared_ptr<void> kernel, void (*run)(void*));
     int queue(void* stream);
 
     const std::shared_ptr<const Settings> settings = current_settings();
@@ -78,7 +78,7 @@ private:
     bool can_any_waiter_go_on() const;
     void finish();
 
-    const std::unique_ptr<void, void (*)(void*)> kernel_;
+    const std::shared_ptr<void> kernel_;
     void (*const run_)(void*);
     std::atomic<uint32_t> workers_{0};
 

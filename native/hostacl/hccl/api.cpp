@@ -102,6 +102,12 @@ void check_devices(const int32_t* devices, uint32_t count) {
     }
 }
 
+bool is_capturing(aclrtStream stream) {
+    aclmdlRICaptureStatus status = ACL_MODEL_RI_CAPTURE_STATUS_NONE;
+    check_runtime(aclmdlRICaptureGetInfo(stream, &status, nullptr));
+    return status != ACL_MODEL_RI_CAPTURE_STATUS_NONE;
+}
+
 // The communicator, once this thread and the stream are known to be on its device.
 Communicator usable(HcclComm handle, aclrtStream stream) {
     const Communicator communicator = communicators().find(handle);
@@ -112,8 +118,7 @@ Communicator usable(HcclComm handle, aclrtStream stream) {
         fail(HCCL_E_PARA, "rank ", communicator.rank, " is on device ", communicator.device,
              ", this thread on device ", device, "; use one thread per device");
     }
-    aclrtStreamStatus status;
-    check_runtime(aclrtStreamQuery(stream, &status));
+    is_capturing(stream);  // refuses a bad stream
     return communicator;
 }
 
@@ -136,6 +141,27 @@ void check_all_reduce(const Request& request, const Buffers& buffers) {
     if (send != receive && std::max(send, receive) - std::min(send, receive) < request.count * width) {
         fail(HCCL_E_PARA, "sendBuf and recvBuf overlap in part; make them the same or separate");
     }
+}
+
+struct Join {
+    Communicator communicator;
+    Request request;
+    Buffers buffers;
+
+    void operator()(aclrtStream stream) const {
+        communicator.group->join(communicator.rank, request, buffers, stream);
+    }
+};
+
+// A captured collective meets the other ranks anew at each replay.
+void queue_join(const Join& join, aclrtStream stream) {
+    if (!is_capturing(stream)) return join(stream);
+    const auto replay = [](void* state, aclrtStream replaying) -> aclError {
+        const HcclResult result = as_result("a replay", [&] { (*static_cast<Join*>(state))(replaying); });
+        return result == HCCL_SUCCESS ? ACL_SUCCESS : ACL_ERROR_RT_SUSPECT_REMOTE_ERROR;
+    };
+    const auto release = [](void* state) { delete static_cast<Join*>(state); };
+    check_runtime(hostaclQueue(stream, replay, release, new Join(join)));
 }
 
 }  // namespace
@@ -176,14 +202,13 @@ HcclResult HcclAllReduce(void* sendBuf, void* recvBuf, uint64_t count, HcclDataT
         if (count == 0) return;
         const Request request{count, dataType, op};
         check_all_reduce(request, {sendBuf, recvBuf});
-        communicator.group->join(communicator.rank, request, {sendBuf, recvBuf}, stream);
+        queue_join({communicator, request, {sendBuf, recvBuf}}, stream);
     });
 }
 
 HcclResult HcclBarrier(HcclComm comm, aclrtStream stream) {
     return as_result(__func__, [&] {
-        const Communicator communicator = usable(comm, stream);
-        communicator.group->join(communicator.rank, {}, {}, stream);
+        queue_join({usable(comm, stream), {}, {}}, stream);
     });
 }
 

@@ -112,7 +112,7 @@ void Group::join(uint32_t rank, const Request& request, const Buffers& buffers, 
     Visit::hold<&Group::may_start>(visit, stream);
     Visit* const args = visit.get();  // the second hold keeps it alive
     const uint32_t blocks = visit->blocks();
-    if (blocks > 0) check_runtime(hostaclLaunch(stream, blocks, reduce_block, &args, sizeof args));
+    if (blocks > 0) check_runtime(hostaclLaunchNamed("AllReduce", stream, blocks, reduce_block, &args, sizeof args));
     Visit::hold<&Group::may_leave>(visit, stream);
 }
 

@@ -1,4 +1,5 @@
 // The life of the runtime, its devices and their contexts.
+#include "capture.h"
 #include "memory.h"
 #include "objects.h"
 
@@ -45,6 +46,7 @@ void destroy_context(aclrtContext handle, Device& device) {
     for_streams_of(handle, [](aclrtStream, Stream& stream) { pool().scheduler.cancel(&stream); });
     for_streams_of(handle, [](aclrtStream stream_handle, Stream& stream) {
         pool().wait(stream, stream.submitted);
+        abandon_capture(stream);
         objects().streams.remove(stream_handle);
     });
     objects().contexts.remove(handle);

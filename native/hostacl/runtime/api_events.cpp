@@ -1,6 +1,6 @@
 // Events. An event is a mark in a stream's work, and queues nothing itself.
+#include "capture.h"
 #include "hostacl/inspect.h"
-#include "objects.h"
 
 using namespace hostacl;
 
@@ -45,6 +45,7 @@ Stream& stream_for(const Event& event, aclrtStream handle) {
 
 void synchronize(aclrtEvent event, int32_t timeout_ms) {
     const Mark mark = event_of(event).mark();
+    refuse_if_captured(mark, "synchronizing an event");
     const Clock::time_point deadline = deadline_after(timeout_ms);
     const bool is_done = mark.is_reached() || pool().wait(*mark.queue, mark.ticket, deadline);
     if (mark.faults) mark.faults->throw_if_any();
@@ -57,6 +58,7 @@ Clock::time_point time_of(aclrtEvent handle, const char* name) {
         fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, name, " has no time; create it with ACL_EVENT_TIME_LINE");
     }
     const Mark mark = event.mark();
+    refuse_if_captured(mark, "reading an event's time");
     if (!mark.queue) fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, name, " has no time; record it first");
     return mark.time;
 }
@@ -89,6 +91,7 @@ aclError aclrtRecordEvent(aclrtEvent handle, aclrtStream stream_handle) {
     return guarded(__func__, [&] {
         Event& event = event_of(handle);
         Stream& stream = stream_for(event, stream_handle);
+        if (stream.is_capturing) return event.set_mark({nullptr, nullptr, 0, {}, capture_mark(stream)});
         Mark mark{&stream, stream.faults, stream.submitted, {}};
         if (event.flags & ACL_EVENT_TIME_LINE) {
             pool().wait(stream, mark.ticket);
@@ -120,6 +123,10 @@ aclError aclrtStreamWaitEvent(aclrtStream stream_handle, aclrtEvent handle) {
                  "a stream cannot wait for this event; create it with ACL_EVENT_SYNC");
         }
         const Mark mark = event.mark();
+        if (mark.captured) return capture_wait(stream, *mark.captured);
+        if (mark.queue) {
+            refuse_if_capturing(stream, ACL_ERROR_RT_CAPTURE_DEPENDENCY, "waiting for work outside the capture");
+        }
         if (!mark.queue && event.maker != Event::Maker::ex_with_flag) {
             fail(ACL_ERROR_RT_PARAM_INVALID, "the event is not recorded; call aclrtRecordEvent first");
         }
@@ -131,7 +138,9 @@ aclError aclrtStreamWaitEvent(aclrtStream stream_handle, aclrtEvent handle) {
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
     return guarded(__func__, [&] {
-        const bool is_reached = event_of(event).mark().is_reached();
+        const Mark mark = event_of(event).mark();
+        refuse_if_captured(mark, "querying an event");
+        const bool is_reached = mark.is_reached();
         *not_null(status, "status") =
             is_reached ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
     });

@@ -1,6 +1,6 @@
 // hostacl's own calls that queue work.
+#include "capture.h"
 #include "hostacl/extend.h"
-#include "objects.h"
 
 using namespace hostacl;
 
@@ -36,15 +36,13 @@ private:
     const State state_;
 };
 
-}  // namespace
-
-aclError hostaclLaunch(aclrtStream stream, uint32_t blocks, hostaclKernel kernel, const void* args,
-                       size_t argsSize) {
-    return guarded(__func__, [&] {
+aclError launch_kernel(const char* function, aclrtStream stream, const Launch& launch) {
+    return guarded(function, [&] {
         try {
-            checked_submit(stream, {kernel, blocks, args, argsSize});
+            checked_submit(stream, launch);
         } catch (const Error& error) {  // most launchers return void, so the next sync tells too
-            if (Faults* faults = nearest_faults(stream)) {
+            Faults* const faults = nearest_faults(stream);
+            if (faults && error.code != ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED) {  // its end tells of that
                 faults->add_refusal(
                     {error.code, std::string("an earlier launch was refused: ") + error.what()});
             }
@@ -53,10 +51,27 @@ aclError hostaclLaunch(aclrtStream stream, uint32_t blocks, hostaclKernel kernel
     });
 }
 
+}  // namespace
+
+aclError hostaclLaunch(aclrtStream stream, uint32_t blocks, hostaclKernel kernel, const void* args,
+                       size_t argsSize) {
+    return launch_kernel(__func__, stream, {kernel, blocks, args, argsSize, true});
+}
+
+aclError hostaclLaunchNamed(const char* name, aclrtStream stream, uint32_t blocks, hostaclKernel kernel,
+                            const void* args, size_t argsSize) {
+    return launch_kernel(__func__, stream, {kernel, blocks, args, argsSize, true, name});
+}
+
+void hostaclTraceKernels(void (*report)(const hostaclKernelRun*)) {
+    guarded(__func__, [&] { pool().scheduler.report_kernel = report; });
+}
+
 aclError hostaclHold(aclrtStream stream, int (*isOpen)(void*), void (*release)(void*), void* state) {
     return guarded(__func__, [&] {
         CallbackGate::State owned(state, not_null(release, "release"));
         auto gate = std::make_unique<CallbackGate>(not_null(isOpen, "isOpen"), std::move(owned));
+        refuse_if_capturing(stream_of(stream), ACL_ERROR_RT_STREAM_CAPTURED, "hostaclHold");
         pool().scheduler.submit(stream_of(stream), std::move(gate));
     });
 }

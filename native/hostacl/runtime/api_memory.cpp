@@ -1,5 +1,6 @@
 // Allocations, copies and fills.
 #include "bulk.h"
+#include "capture.h"
 #include "hostacl/extend.h"
 #include "hostacl/inspect.h"
 #include "memory.h"
@@ -114,6 +115,7 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
     return guarded(__func__, [&] {
         current_context();
         if (count == 0) return;
+        refuse_blocking_call("a blocking copy");
         check_copy(dst, destMax, src, count, kind);
         Bulk::copy(dst, src, count).run_now();
     });
@@ -128,14 +130,17 @@ aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t cou
         if (route.to != Place::device && route.from != Place::device) {
             fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "a stream cannot copy from host to host; use aclrtMemcpy");
         }
+        const bool blocks = route.to == Place::pageable || route.from == Place::pageable;
+        if (blocks) refuse_if_capturing(stream, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC, "a copy of pageable memory");
         const Ticket ticket = submit(stream, Bulk::copy(dst, src, count).launch());
-        if (route.to == Place::pageable || route.from == Place::pageable) pool().wait(stream, ticket);
+        if (blocks) pool().wait(stream, ticket);
     });
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
     return guarded(__func__, [&] {
         current_context();
+        refuse_blocking_call("a blocking fill");
         if (count > 0) checked_fill(devPtr, maxCount, value, count).run_now();
     });
 }
@@ -145,6 +150,17 @@ aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t c
         Stream& stream = stream_of(handle);
         if (count > 0) submit(stream, checked_fill(devPtr, maxCount, value, count).launch());
         if (count >= settings().cache_bytes) stream.has_evicted = true;
+    });
+}
+
+aclError aclrtCmoAsync(void* src, size_t size, aclrtCmoType cmoType, aclrtStream handle) {
+    return guarded(__func__, [&] {
+        Stream& stream = stream_of(handle);
+        if (cmoType != ACL_RT_CMO_TYPE_PREFETCH) fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "only PREFETCH is supported");
+        if (size == 0 || !memory().is_device_range(not_null(src, "src"), size)) {
+            fail(ACL_ERROR_RT_PARAM_INVALID, "the range is empty, or not inside a live aclrtMalloc block");
+        }
+        submit(stream, Bulk::prefetch(src, size).launch());
     });
 }
 

@@ -1,6 +1,6 @@
 // Streams, and waiting for them.
+#include "capture.h"
 #include "hostacl/inspect.h"
-#include "objects.h"
 
 using namespace hostacl;
 
@@ -15,6 +15,7 @@ void create(aclrtStream* stream) {
 }
 
 void destroy(aclrtStream stream) {
+    abandon_capture(stream_of(stream));
     if (objects().streams.remove(stream)) --objects().undestroyed_streams;
 }
 
@@ -26,6 +27,7 @@ bool finish(Stream& stream, Clock::time_point deadline) {
 
 void synchronize_stream(aclrtStream handle, int32_t timeout_ms) {
     Stream& stream = stream_of(handle);
+    refuse_if_capturing(stream, ACL_ERROR_RT_STREAM_CAPTURED, "synchronizing the stream");
     const bool is_done = finish(stream, deadline_after(timeout_ms));
     stream.faults.load()->throw_if_any();
     if (!is_done)
@@ -38,7 +40,9 @@ void synchronize_device(int32_t timeout_ms) {
     const Clock::time_point deadline = deadline_after(timeout_ms);
     bool is_done = true;
     objects().streams.for_each([&](aclrtStream, Stream& stream) {
-        if (stream.faults == &faults) is_done &= finish(stream, deadline);
+        if (stream.faults != &faults) return;
+        refuse_if_capturing(stream, ACL_ERROR_RT_STREAM_CAPTURED, "synchronizing the device");
+        is_done &= finish(stream, deadline);
     });
     faults.throw_if_any();
     if (!is_done)
@@ -97,6 +101,7 @@ aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
     return guarded(__func__, [&] {
+        refuse_if_capturing(stream_of(stream), ACL_ERROR_RT_STREAM_CAPTURED, "querying the stream");
         const bool is_done = stream_of(stream).is_reusable();
         *not_null(status, "status") = is_done ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
     });

@@ -63,6 +63,10 @@ void fill_cached(char* to, const char*, uint8_t value, size_t size) {
 
 void fill_any_way(char* to, const char*, uint8_t value, size_t size) { std::memset(to, value, size); }
 
+void read_lines(char* start, const char*, uint8_t, size_t size) {
+    for (size_t done = 0; done < size; done += kCacheLine) static_cast<volatile char*>(start)[done];
+}
+
 }  // namespace
 
 Bulk::Bulk(Step step, void* to, const void* from, uint8_t value, size_t size)
@@ -82,6 +86,8 @@ Bulk Bulk::fill(void* to, uint8_t value, size_t size) { return {fill_cached, to,
 Bulk Bulk::overwrite(void* to, uint8_t value, size_t size) {
     return {fill_any_way, to, nullptr, value, size};
 }
+
+Bulk Bulk::prefetch(void* start, size_t size) { return {read_lines, start, nullptr, 0, size}; }
 
 Launch Bulk::launch() const {
     const size_t bytes = block_bytes(size_);

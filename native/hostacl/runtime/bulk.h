@@ -18,6 +18,9 @@ public:
     // Fills in whichever way is fastest.
     static Bulk overwrite(void* to, uint8_t value, size_t size);
 
+    // Reads the bytes into the cache.
+    static Bulk prefetch(void* start, size_t size);
+
     // Points at this object.
     Launch launch() const;
 

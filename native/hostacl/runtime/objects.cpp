@@ -1,5 +1,7 @@
 #include "objects.h"
 
+#include "capture.h"
+
 namespace hostacl {
 namespace {
 
@@ -56,7 +58,10 @@ Event& event_of(aclrtEvent handle) {
 }
 
 std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& device) {
+    static std::atomic<uint32_t> created{0};
     return objects().streams.add([&](Stream& stream) {
+        stream.device_id = device.id;
+        stream.stream_id = created++;
         stream.context = context;
         stream.faults = &device.faults;
         stream.stops_on_fault = false;
@@ -64,6 +69,16 @@ std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& devi
 }
 
 Ticket submit(Stream& stream, const Launch& launch) {
+    if (stream.is_capturing) {
+        const char* const bytes = static_cast<const char*>(launch.args);
+        const std::string args(bytes, bytes + launch.args_size);
+        capture_node(stream, [launch, args](aclrtStream, Stream& replaying) {
+            Launch again = launch;
+            again.args = args.data();
+            submit(replaying, again);
+        });
+        return stream.submitted;
+    }
     if (stream.stops_on_fault && stream.faults.load()->has_fault()) stream.faults.load()->throw_if_any();
     Pool& threads = pool();
     const Ticket ticket = threads.scheduler.submit(stream, launch);
@@ -76,7 +91,11 @@ void warm_launch_path(aclrtStream handle, Stream& stream) {
     stream.has_evicted = false;
     const Ticket ticket = stream.submitted + 1;
     const hostaclKernel nothing = [](uint32_t, uint32_t, const void*) {};
-    if (hostaclLaunch(handle, 1, nothing, &ticket, sizeof ticket) == ACL_SUCCESS) pool().wait(stream, ticket);
+    if (pool().scheduler.report_kernel) {  // it must not count as a kernel
+        pool().wait(stream, submit(stream, {nothing, 1, &ticket, sizeof ticket}));
+    } else if (hostaclLaunch(handle, 1, nothing, &ticket, sizeof ticket) == ACL_SUCCESS) {
+        pool().wait(stream, ticket);
+    }
 }
 
 Clock::time_point deadline_after(int32_t timeout_ms) {

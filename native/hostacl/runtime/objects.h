@@ -19,6 +19,7 @@ struct Device {
 struct Stream : Queue {
     std::atomic<aclrtContext> context{nullptr};
     std::atomic<bool> has_evicted{false};  // a large fill was queued; see warm_launch_path
+    std::atomic<bool> is_capturing{false};
 };
 
 struct Context {
@@ -28,12 +29,16 @@ struct Context {
     bool is_reusable() const { return true; }
 };
 
+struct Capture;
+struct CapturedMark;
+
 // A point in a stream's work.
 struct Mark {
     Queue* queue = nullptr;  // null until the event is recorded
     Faults* faults = nullptr;
     Ticket ticket = 0;
     Clock::time_point time;  // of timing events only
+    std::shared_ptr<const CapturedMark> captured{};  // in place of all that, if it was recorded in a capture
 
     bool is_reached() const { return queue == nullptr || queue->completed >= ticket; }
 };
@@ -89,6 +94,7 @@ Event& event_of(aclrtEvent handle);
 std::pair<aclrtStream, Stream&> create_stream(aclrtContext context, Device& device);
 
 // Queues work for a caller of the API, and makes it wait if the stream is very far behind.
+// A capturing stream notes the work instead.
 Ticket submit(Stream& stream, const Launch& launch);
 
 // For a stream that was just waited for. A large fill evicts the runtime's own code and data too, and the

@@ -30,6 +30,8 @@ void run_blocks(Queue& queue, Task& task) {
     }
 }
 
+uint64_t now_ns() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
+
 bool is_finished(Queue& queue, Task& task) {
     if (!task.gate || task.is_cancelled) return task.runners == 0 && task.unclaimed() == 0;
     bool is_open = true;
@@ -49,6 +51,8 @@ Ticket Scheduler::submit(Queue& queue, const Launch& launch) {
     if (launch.args_size > 0) std::memcpy(task.args.data(), launch.args, launch.args_size);
     task.kernel = launch.kernel;
     task.blocks = launch.blocks;
+    task.is_kernel = launch.is_kernel;
+    task.name = launch.name;
     task.next_block.store(0, std::memory_order_relaxed);
     return enqueue(queue, lock);
 }
@@ -66,6 +70,7 @@ Task& Scheduler::spare_task() {
     busy_.reserve(busy_.size() + 1);
     if (spare_tasks_.empty()) spare_tasks_.emplace_front();
     spare_tasks_.front().is_cancelled = false;
+    spare_tasks_.front().start_ns = 0;
     return spare_tasks_.front();
 }
 
@@ -105,10 +110,16 @@ bool Scheduler::has_room(const Queue& queue) const {
 void Scheduler::join(Queue& queue, Lock& lock) {
     Task& task = queue.tasks.front();
     ++task.runners;
+    if (report_kernel && task.is_kernel && task.start_ns == 0) task.start_ns = now_ns();
     lock.unlock();
     run_blocks(queue, task);
     lock.lock();
     --task.runners;
+    if (const auto report = report_kernel.load(); report && task.start_ns != 0 && task.runners == 0) {
+        const hostaclKernelRun run{task.name,       task.kernel,   queue.device_id,
+                                   queue.stream_id, task.start_ns, now_ns()};
+        run_foreign(queue, [&] { report(&run); });
+    }
     settle_and_unlock(lock, false);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "faults.h"
-#include "hostacl/launch.h"
+#include "hostacl/extend.h"
 #include "waiting.h"
 
 namespace hostacl {
@@ -23,6 +23,8 @@ struct Launch {
     uint32_t blocks;
     const void* args;
     size_t args_size;
+    bool is_kernel = false;  // and not a copy, or other work of the runtime's own
+    const char* name = nullptr;
 };
 
 // The blocks of one launch, or a gate.
@@ -35,6 +37,9 @@ struct Task {
     uint32_t blocks = 0;
     uint32_t runners = 0;
     bool is_cancelled = false;
+    bool is_kernel = false;
+    const char* name = nullptr;
+    uint64_t start_ns = 0;  // only while kernels are traced
     std::atomic<uint64_t> next_block{0};
     std::vector<Line> args;
     std::unique_ptr<Gate> gate;
@@ -53,6 +58,8 @@ struct Queue {
     std::atomic<bool> stops_on_fault{false};
     std::atomic<Faults*> faults{nullptr};
     std::list<Task> tasks;  // under the scheduler's lock
+    std::atomic<uint32_t> device_id{0};
+    std::atomic<uint32_t> stream_id{0};
 
     bool is_reusable() const { return completed == submitted; }
 };
@@ -81,6 +88,8 @@ public:
 
     // The device whose block or gate this thread is in, if any.
     static Faults* running_faults();
+
+    std::atomic<void (*)(const hostaclKernelRun*)> report_kernel{nullptr};
 
     Signal submitted;                   // a task was queued
     Signal progressed;                  // a task is done

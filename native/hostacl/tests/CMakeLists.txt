@@ -8,7 +8,7 @@ target_include_directories(test_machine PRIVATE ..)
 
 set(memory HOSTACL_MEMORY_MB=512)
 add_native_test(test_runtime SOURCES test_devices.cpp test_memory.cpp test_streams.cpp test_events.cpp
-                LIBRARIES ascendcl ENVIRONMENT ${memory} HOSTACL_THREADS=2)
+                test_graphs.cpp LIBRARIES ascendcl ENVIRONMENT ${memory} HOSTACL_THREADS=2)
 foreach(threads 1 5)
   add_native_test_run(test_runtime.threads_${threads} test_runtime
                       ENVIRONMENT ${memory} HOSTACL_THREADS=${threads})

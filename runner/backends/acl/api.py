@@ -16,6 +16,7 @@ typedef uint16_t aclFloat16;
 typedef void* aclrtStream;
 typedef void* aclrtEvent;
 typedef void* aclrtContext;
+typedef void* aclmdlRI;
 typedef void* HcclComm;
 typedef struct aclTensor aclTensor;
 typedef struct aclScalar aclScalar;
@@ -44,6 +45,8 @@ typedef enum { ACL_DDR_MEM = 0, ACL_HBM_MEM = 1 } aclrtMemAttr;
 typedef enum {
     ACL_DEVICE_INFO_AI_CORE_NUM = 0, ACL_DEVICE_INFO_VECTOR_CORE_NUM = 1, ACL_DEVICE_INFO_L2_SIZE = 2
 } aclDeviceInfo;
+typedef enum { ACL_RT_CMO_TYPE_PREFETCH = 0 } aclrtCmoType;
+typedef enum { ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL = 1 } aclmdlRICaptureMode;
 typedef enum { HCCL_SUCCESS = 0 } HcclResult;
 typedef enum {
     HCCL_REDUCE_SUM = 0, HCCL_REDUCE_PROD = 1, HCCL_REDUCE_MAX = 2, HCCL_REDUCE_MIN = 3
@@ -76,7 +79,8 @@ aclError aclrtSetDevice(int32_t deviceId);
 aclError aclrtResetDevice(int32_t deviceId);
 const char* aclrtGetSocName(void);
 aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo info, int64_t* value);
-aclError aclrtGetHardwareSyncAddr(void** address);
+aclError aclrtGetCurrentContext(aclrtContext* context);
+aclError aclrtSetCurrentContext(aclrtContext context);
 aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t* free, size_t* total);
 aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void* pointer);
@@ -96,9 +100,22 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end);
 """
 
+# Some releases and chips lack these.
+OPTIONAL = """
+#define ACL_STREAM_WAIT_VALUE_GEQ 0x0
+aclError aclrtGetHardwareSyncAddr(void** address);
+aclError aclrtCmoAsync(void* pointer, size_t size, aclrtCmoType type, aclrtStream stream);
+aclError aclrtValueWait(void* word, uint64_t value, uint32_t flag, aclrtStream stream);
+aclError aclrtValueWrite(void* word, uint64_t value, uint32_t flag, aclrtStream stream);
+aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* graph);
+aclError aclmdlRIExecuteAsync(aclmdlRI graph, aclrtStream stream);
+aclError aclmdlRIDestroy(aclmdlRI graph);
+"""
+
 # CANN 8.1 has no aclrtGetHardwareSyncAddr. This, in libruntime.so, gives the same address.
 LEGACY = "int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length);"
-REQUIRED = [name for name in re.findall(r"(\w+)\(", RUNTIME) if name != "aclrtGetHardwareSyncAddr"]
+REQUIRED = re.findall(r"(\w+)\(", RUNTIME)
 
 META = """
 aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDataType dataType,

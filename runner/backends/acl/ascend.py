@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 
-from runner.backends.acl.cann import cann_version, find_cann
+from runner.backends.acl.cann import MSPTI, cann_version, find_cann
 from runner.backends.acl.driver import driver_problems, driver_root, driver_version, npu_nodes
 from runner.backends.interface import Backend, Fact, Install, Runtime
 
@@ -30,6 +32,15 @@ class Ascend(Backend):
     find = staticmethod(find_cann)
     load = staticmethod(load_acl)
     diagnose = staticmethod(driver_problems)
+
+    def tracing_kernels(self, install: Install) -> Install:
+        """Huawei's documentation has MSPTI preloaded. The loader finds it through LD_LIBRARY_PATH."""
+        if not install.runtime[0].with_name(MSPTI).is_file():
+            return install
+        preload = f"{MSPTI} {os.environ.get('LD_PRELOAD', '')}".strip()
+        return replace(
+            install, environment=(*install.environment, ("LD_PRELOAD", preload)), traces_kernels=True
+        )
 
     def describe(self, install: Install, requested: str) -> Iterator[Fact]:
         assert install.root is not None

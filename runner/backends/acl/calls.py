@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from typing import Any
 
 from runner.backends.acl import api as acl_api
 from runner.backends.acl import codes as acl_codes
 from runner.backends.acl.api import ffi
+from runner.backends.activity import KernelTrace
 from runner.backends.interface import Install
 from runner.backends.library import load_library
 from runner.errors import BackendError, DeviceError
@@ -20,7 +22,9 @@ class AclCalls:
         library = self.libraries[0]
         if missing := [name for name in acl_api.REQUIRED if library.find(name) is None]:
             raise BackendError(f"{library.path} lacks {', '.join(missing)}. Install CANN 8.1 or later.")
-        self.api = library.bind(acl_api.declare(acl_api.RUNTIME))
+        declared: Any = acl_api.declare(acl_api.RUNTIME + acl_api.OPTIONAL)
+        # A profiler replaces ACL's functions by preloading its own, which only the global scope finds.
+        self.api = declared.dlopen(None) if os.environ.get("LD_PRELOAD") else library.bind(declared)
         code = self.api.aclInit(ffi.NULL)
         if code == acl_codes.STUB_LIBRARY:
             raise BackendError(
@@ -52,6 +56,23 @@ class AclCalls:
 
     def call(self, stage: str, name: str, *arguments: Any) -> None:
         self.check(stage, name, getattr(self.api, name)(*arguments))
+
+    def try_call(self, stage: str, name: str, *arguments: Any) -> bool:
+        """False if this release or this chip lacks the function."""
+        if not hasattr(self.api, name):
+            return False
+        code = getattr(self.api, name)(*arguments)
+        if code in acl_codes.NOT_SUPPORTED:
+            self.take_error_text()
+            return False
+        self.check(stage, name, code)
+        return True
+
+    @cached_property
+    def mspti(self) -> KernelTrace:
+        from runner.backends.acl.mspti import Mspti
+
+        return Mspti(self.install)
 
     def device_count(self) -> int:
         count = ffi.new("uint32_t*")

@@ -19,6 +19,7 @@ STANDARD_ROOTS = (
     "~/Ascend/cann",
     "~/Ascend/ascend-toolkit/latest",
 )
+MSPTI = "libmspti.so"
 _RUNTIME_NAMES = ("libacl_rt.so", "libascendcl.so")
 _BASE_NAMES = (*_RUNTIME_NAMES, "libnnopbase.so", "libhccl.so", DRIVER_LIBRARY)
 _STUB_FOLDERS = {"devlib", "stub"}

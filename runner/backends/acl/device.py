@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,12 +14,14 @@ from runner.backends.acl import codes as acl_codes
 from runner.backends.acl.api import ffi
 from runner.backends.acl.calls import AclCalls
 from runner.backends.acl.chips import CHIPS, MODEL_CHIPS
-from runner.backends.interface import Call, Device, DeviceInfo
+from runner.backends.acl.hold import ValueHold
+from runner.backends.activity import KernelTrace
+from runner.backends.interface import FILLER, Call, Device, DeviceInfo, Eviction, Hold
 from runner.backends.library import address_of, load_library
-from runner.errors import DeviceError
+from runner.errors import CaseError, DeviceError
 
-# ACL has no call that holds a stream, so a delay is made of pinned copies. At 64 GB/s, which no host
-# link beats, one of this size takes 32 us: longer than queueing it, and a small share of the L2 cache.
+# Where a stream cannot be held, a delay is made of pinned copies. At 64 GB/s, which no host link
+# beats, one of this size takes 32 us: longer than queueing it, and a small share of the L2 cache.
 _DELAY_BYTES = 2 << 20
 _DELAY_US = 32
 _BLOCK_BYTES = 32  # aclrtMalloc rounds a size up to these, and adds one
@@ -123,6 +127,44 @@ class AclDevice(Device):
             self._delay_buffers = self.allocate(_DELAY_BYTES), self.allocate(_DELAY_BYTES, pinned=True)
         for _ in range(math.ceil(duration_us / _DELAY_US)):
             self._queue_copy(*self._delay_buffers, _DELAY_BYTES, self._api.ACL_MEMCPY_HOST_TO_DEVICE, stream)
+
+    def create_hold(self, owner: ExitStack) -> Hold | None:
+        hold = ValueHold(self._calls, self, owner)
+        return hold if hold.is_supported() else None
+
+    def create_eviction(self, cache_bytes: int, owner: ExitStack) -> Eviction:
+        if self.info.is_host:  # caches do not evict in strict order of age, so one's worth leaves survivors
+            buffer = self.allocate(2 * cache_bytes)
+            owner.callback(self.free, buffer)
+            return Eviction("fill", partial(self.queue_fill, buffer, FILLER, 2 * cache_bytes))
+        # As msopprof does. CANN makes a fill on the CPU, and a read at the end leaves no dirty lines.
+        source = self.allocate_filled(3 * cache_bytes, owner)
+        copy = partial(self.queue_copy, source + cache_bytes, source, cache_bytes)
+        last = (_pointer(source + 2 * cache_bytes), cache_bytes, self._api.ACL_RT_CMO_TYPE_PREFETCH)
+        can_prefetch = self._calls.try_call("timing", "aclrtCmoAsync", *last, ffi.NULL)
+        self.synchronize(0)
+
+        def copy_and_prefetch(stream: int) -> None:
+            copy(stream)
+            self._call("timing", "aclrtCmoAsync", *last, _pointer(stream))
+
+        return Eviction("copy_prefetch", copy_and_prefetch) if can_prefetch else Eviction("copy", copy)
+
+    def capture(self, stream: int, queue: Callable[[], None], owner: ExitStack) -> Call:
+        graph, mode = ffi.new("aclmdlRI*"), self._api.ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL
+        if not self._calls.try_call("timing", "aclmdlRICaptureBegin", _pointer(stream), mode):
+            raise CaseError("timing", "This CANN or this chip captures no graphs. Use timing.timer=event.")
+        try:
+            queue()
+        finally:
+            code = self._api.aclmdlRICaptureEnd(_pointer(stream), graph)
+            if not code:
+                owner.callback(self._call, "cleanup", "aclmdlRIDestroy", graph[0])
+        self._calls.check("timing", "aclmdlRICaptureEnd", code)
+        return partial(self._api.aclmdlRIExecuteAsync, graph[0], _pointer(stream))
+
+    def kernel_trace(self) -> KernelTrace:
+        return self._calls.mspti
 
     def _create(self, name: str, *arguments: int) -> int:
         result = ffi.new("void**")

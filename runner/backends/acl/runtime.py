@@ -18,6 +18,8 @@ class AclRuntime(Runtime):
     def __init__(self, install: Install) -> None:
         self.install = install
         self._calls = AclCalls(install)
+        if install.traces_kernels:
+            _ = self._calls.mspti  # it subscribes
 
     def device_count(self) -> int:
         return self._calls.device_count()

@@ -12,6 +12,9 @@ typedef struct CUstream_st* CUstream;
 typedef struct CUevent_st* CUevent;
 typedef struct CUmod_st* CUmodule;
 typedef struct CUfunc_st* CUfunction;
+typedef struct CUgraph_st* CUgraph;
+typedef struct CUgraphExec_st* CUgraphExec;
+typedef enum { CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1 } CUstreamCaptureMode;
 typedef enum { CUDA_SUCCESS = 0, CUDA_ERROR_STUB_LIBRARY = 34, CUDA_ERROR_NO_DEVICE = 100 } CUresult;
 typedef enum { CU_STREAM_NON_BLOCKING = 1 } CUstream_flags;
 typedef enum {
@@ -59,6 +62,16 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int gridX, unsigned int gr
 """
 FUNCTION_NAMES = re.findall(r"(\w+)\(", FUNCTIONS)
 
+# From CUDA 11.4 on.
+GRAPHS = """
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode);
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph);
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* instance, CUgraph graph, unsigned long long flags);
+CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream);
+CUresult cuGraphExecDestroy(CUgraphExec instance);
+CUresult cuGraphDestroy(CUgraph graph);
+"""
+
 # One thread that watches the clock. It ends by itself, so a launcher that syncs cannot deadlock on it,
 # and it touches no memory, so the cache stays as it is. The driver compiles it.
 DELAY_PTX = """
@@ -80,5 +93,29 @@ WAIT:
 }
 """
 
+# Each thread reads EVICT_BYTES through the L2. A fill would leave dirty lines for the timed kernel to
+# write back.
+EVICT_KERNEL = "runner_evict"
+EVICT_BYTES = 16
+EVICT_PTX = """
+.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry runner_evict(.param .u64 buffer)
+{
+    .reg .u32 %block, %width, %thread, %word<4>;
+    .reg .u64 %address;
+    ld.param.u64 %address, [buffer];
+    cvta.to.global.u64 %address, %address;
+    mov.u32 %block, %ctaid.x;
+    mov.u32 %width, %ntid.x;
+    mov.u32 %thread, %tid.x;
+    mad.lo.u32 %thread, %block, %width, %thread;
+    mad.wide.u32 %address, %thread, 16, %address;
+    ld.volatile.global.v4.u32 {%word0, %word1, %word2, %word3}, [%address];
+    ret;
+}
+"""
+
 ffi = FFI()
-ffi.cdef(TYPES + FUNCTIONS)
+ffi.cdef(TYPES + FUNCTIONS + GRAPHS)

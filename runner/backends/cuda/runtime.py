@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from runner.backends.cuda.api import DELAY_PTX, FUNCTION_NAMES, ffi
-from runner.backends.interface import Call, Device, DeviceInfo, Install, Runtime
+from runner.backends.activity import KernelTrace
+from runner.backends.cuda.api import DELAY_PTX, EVICT_BYTES, EVICT_KERNEL, EVICT_PTX, FUNCTION_NAMES, ffi
+from runner.backends.cuda.cupti import Cupti
+from runner.backends.interface import Call, Device, DeviceInfo, Eviction, Install, Runtime
 from runner.backends.library import SharedLibrary, address_of, load_library
 from runner.errors import BackendError, CaseError, DeviceError
 
 _DRIVER = "libcuda.so.1"
 _TEXT_BYTES = 256  # for a name or a bus id
+_EVICT_THREADS = 256  # in a block
 _RESULTS = range(1000)  # a launcher may return any integer, but these are all that CUresult has
 
 
@@ -79,6 +84,10 @@ class CudaRuntime(Runtime):
 
     def device_count(self) -> int:
         return int(self.result("init", "cuDeviceGetCount", "int"))
+
+    @cached_property
+    def cupti(self) -> KernelTrace:
+        return Cupti(self.result("init", "cuDriverGetVersion", "int") // 1000)
 
     def open(self, device_id: int) -> Device:
         return CudaDevice(self, device_id)
@@ -181,16 +190,49 @@ class CudaDevice(Device):
     def queue_fill(self, address: int, byte: int, size: int, stream: int) -> None:
         self._call("copy", "cuMemsetD8Async", address, byte, size, _stream(stream))
 
+    def _compile(self, ptx: str, name: str) -> Any:
+        module = self._result("timing", "cuModuleLoadData", "CUmodule", ffi.new("char[]", ptx.encode()))
+        return self._result("timing", "cuModuleGetFunction", "CUfunction", module, name.encode())
+
+    def _launch(self, kernel: Any, blocks: int, threads: int, argument: int, stream: int) -> None:
+        grid, block, shared_bytes = (blocks, 1, 1), (threads, 1, 1), 0
+        word = ffi.new("uint64_t*", argument)
+        self._call(
+            "timing", "cuLaunchKernel", kernel, *grid, *block, shared_bytes, _stream(stream), [word], ffi.NULL
+        )
+
     @cached_property
     def _delay_kernel(self) -> Any:
-        module = self._result("timing", "cuModuleLoadData", "CUmodule", ffi.new("char[]", DELAY_PTX.encode()))
-        return self._result("timing", "cuModuleGetFunction", "CUfunction", module, b"delay")
+        return self._compile(DELAY_PTX, "delay")
 
     def queue_delay(self, duration_us: float, stream: int) -> None:
-        nanoseconds = ffi.new("uint64_t*", int(duration_us * 1000))
-        grid, block, shared_bytes = (1, 1, 1), (1, 1, 1), 0
-        launch = (*grid, *block, shared_bytes, _stream(stream))
-        self._call("timing", "cuLaunchKernel", self._delay_kernel, *launch, [nanoseconds], ffi.NULL)
+        self._launch(self._delay_kernel, 1, 1, int(duration_us * 1000), stream)
+
+    def create_eviction(self, cache_bytes: int, owner: ExitStack) -> Eviction:
+        size = 2 * cache_bytes  # caches do not evict in strict order of age, so one's worth leaves survivors
+        kernel, buffer = self._compile(EVICT_PTX, EVICT_KERNEL), self.allocate_filled(size, owner)
+        blocks = size // (_EVICT_THREADS * EVICT_BYTES)
+        return Eviction("read", partial(self._launch, kernel, blocks, _EVICT_THREADS, buffer))
+
+    def capture(self, stream: int, queue: Callable[[], None], owner: ExitStack) -> Call:
+        if not hasattr(self._api, "cuGraphInstantiateWithFlags"):
+            raise CaseError("timing", "timing.timer=graph needs a driver for CUDA 11.4 or later.")
+        graph, mode = ffi.new("CUgraph*"), self._api.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
+        self._call("timing", "cuStreamBeginCapture_v2", _stream(stream), mode)
+        try:
+            queue()
+        finally:
+            code = self._api.cuStreamEndCapture(_stream(stream), graph)
+            if not code:
+                owner.callback(self._call, "cleanup", "cuGraphDestroy", graph[0])
+        if code:
+            raise self.error("timing", "cuStreamEndCapture", code)
+        instance = self._result("timing", "cuGraphInstantiateWithFlags", "CUgraphExec", graph[0], 0)
+        owner.callback(self._call, "cleanup", "cuGraphExecDestroy", instance)
+        return partial(self._api.cuGraphLaunch, instance, _stream(stream))
+
+    def kernel_trace(self) -> KernelTrace:
+        return self._runtime.cupti
 
     def create_stream(self) -> int:
         """Apart from the null stream, so that work which a launcher puts there shows as off_stream."""

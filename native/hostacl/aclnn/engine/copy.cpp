@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kTransposeStrip = 64;
 
 struct CopyJob {
+  static constexpr const char* kName = "Copy";
+
   Walk walk;  // target, source
   int64_t strip;
   aclDataType to;

@@ -65,6 +65,8 @@ struct Operand {
 };
 
 struct ProductJob {
+  static constexpr const char* kName = "Product";
+
   enum { kOut, kA, kB, kBias, kScale, kOffset, kScratch };
 
   Walk batches;  // out, a, b

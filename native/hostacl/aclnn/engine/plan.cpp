@@ -100,11 +100,11 @@ Tensor Plan::scratch(aclDataType dtype, const Dims& shape) {
   return tensor.reshaped(shape);
 }
 
-void Plan::add_step(int64_t blocks, hostaclKernel kernel, const void* packet, size_t size,
+void Plan::add_step(const char* name, int64_t blocks, hostaclKernel kernel, const void* packet, size_t size,
                     std::initializer_list<Place> places) {
   if (places.size() > kMaxPlaces) refuse(ACLNN_ERR_INNER, "a launch has too many tensors.");
   const char* bytes = static_cast<const char*>(packet);
-  steps_.push_back({uint32_t(blocks), kernel, {bytes, bytes + size}, places});
+  steps_.push_back({name, uint32_t(blocks), kernel, {bytes, bytes + size}, places});
 }
 
 aclnnStatus Plan::run_steps(const void* state, void* const* data, void* workspace, aclrtStream stream) {
@@ -118,7 +118,7 @@ aclnnStatus Plan::run_steps(const void* state, void* const* data, void* workspac
       char* address = base ? base + place.offset : nullptr;
       std::memcpy(packet.data() + i * sizeof address, &address, sizeof address);
     }
-    if (hostaclLaunch(stream, step.blocks, step.kernel, packet.data(), packet.size()) != ACL_SUCCESS) {
+    if (hostaclLaunchNamed(step.name, stream, step.blocks, step.kernel, packet.data(), packet.size())) {
       return ACLNN_ERR_RUNTIME_ERROR;  // the runtime has set the text
     }
   }

@@ -30,6 +30,7 @@ class Plan {
   Tensor scratch(aclDataType dtype, const Dims& shape);
 
   // In phase 2, after the earlier launches, calls job.run(block) for each of `blocks` blocks.
+  // A profiler shows Job::kName.
   template <class Job>
   void launch(int64_t blocks, const Job& job, std::initializer_list<Place> places);
 
@@ -47,6 +48,7 @@ class Plan {
   };
 
   struct Step {
+    const char* name;
     uint32_t blocks;
     hostaclKernel kernel;
     std::vector<char> packet;
@@ -54,7 +56,7 @@ class Plan {
   };
   using Steps = std::vector<Step>;
 
-  void add_step(int64_t blocks, hostaclKernel kernel, const void* packet, size_t size,
+  void add_step(const char* name, int64_t blocks, hostaclKernel kernel, const void* packet, size_t size,
                 std::initializer_list<Place> places);
   static aclnnStatus run_steps(const void* state, void* const* data, void* workspace, aclrtStream stream);
 
@@ -74,7 +76,7 @@ void Plan::launch(int64_t blocks, const Job& job, std::initializer_list<Place> p
     packet.job.run(Block{index, count, packet.data});
   };
   const Packet<Job> packet{{}, job};
-  add_step(blocks, kernel, &packet, sizeof packet, places);
+  add_step(Job::kName, blocks, kernel, &packet, sizeof packet, places);
 }
 
 // All of phase 1 for the operator `name`. `build` receives the plan and throws to refuse.

@@ -61,6 +61,8 @@ void apply(Formula formula, T* a, const T* b, T alpha, int64_t count) {
 }
 
 struct ElementwiseJob {
+  static constexpr const char* kName = "Elementwise";
+
   Walk walk;  // out, a, b
   Formula formula;
   aclDataType dtypes[3];

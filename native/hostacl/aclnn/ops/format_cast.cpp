@@ -13,6 +13,8 @@ constexpr int kMostAxes = 6;  // FRACTAL_NZ adds two
 
 // Sizes are in bytes, where they are not counts.
 struct FormatJob {
+  static constexpr const char* kName = "Format";
+
   bool packs;
   int64_t matrices;
   int64_t rows;

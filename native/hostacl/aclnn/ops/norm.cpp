@@ -9,6 +9,8 @@ namespace aclnn {
 namespace {
 
 struct NormJob {
+  static constexpr const char* kName = "Norm";
+
   enum { kX1, kX2, kGamma, kY, kSum, kRstd };
 
   NormRows all;  // but for its addresses

@@ -18,6 +18,8 @@ constexpr int64_t kLeastPartTerms = 256;  // keeps the partial sums small beside
 aclDataType total_dtype(aclDataType dtype) { return kFloats.has(dtype) ? ACL_DOUBLE : ACL_UINT64; }
 
 struct SumJob {
+  static constexpr const char* kName = "Sum";
+
   Walk outputs;  // input, output
   Walk terms;    // input
   aclDataType in;

@@ -18,6 +18,8 @@ void softmax_doubles(double* to, const double* from, int64_t count) {
 }
 
 struct SoftmaxJob {
+  static constexpr const char* kName = "Softmax";
+
   aclDataType dtype;
   int64_t rows;
   int64_t columns;
@@ -38,15 +40,18 @@ struct SoftmaxJob {
   }
 };
 
+// With two dtypes it works in one that holds both, so that the result is rounded once.
 void plan_softmax_of_rows(Plan& plan, const Tensor& out, const Tensor& self) {
-  const Tensor from = plan_contiguous(plan, self, self.dtype);
-  const Tensor to = plan_staging(plan, out);
+  const bool has_double = self.dtype == ACL_DOUBLE || out.dtype == ACL_DOUBLE;
+  const aclDataType dtype = self.dtype == out.dtype ? self.dtype : has_double ? ACL_DOUBLE : ACL_FLOAT;
+  const Tensor from = plan_contiguous(plan, self, dtype);
+  const Tensor to = out.dtype == dtype ? plan_staging(plan, out) : plan.scratch(dtype, out.shape);
   const int64_t columns = self.shape[-1];
   const int64_t rows = self.size() / columns;
   const int64_t blocks = std::min(rows, blocks_for(self.size()));
   const int64_t pitch = ceil_div(columns, kCacheLine) * kCacheLine;  // blocks share no cache line
   const Tensor scratch = plan.scratch(ACL_FLOAT, {blocks, pitch});
-  plan.launch(blocks, SoftmaxJob{self.dtype, rows, columns, pitch}, {to.place, from.place, scratch.place});
+  plan.launch(blocks, SoftmaxJob{dtype, rows, columns, pitch}, {to.place, from.place, scratch.place});
   plan_delivery(plan, out, to);
 }
 
@@ -60,7 +65,6 @@ aclnnStatus aclnnSoftmaxGetWorkspaceSize(const aclTensor* self, int64_t dim, acl
   return plan_op("aclnnSoftmax", workspaceSize, executor, [&](Plan& plan) {
     const Tensor input = plan.input(self, "self", kSoftmaxTypes);
     const Tensor output = plan.output(out, "out", kSoftmaxTypes);
-    output.require_dtype(input.dtype, "that of self");
     output.require_shape(input.shape, "that of self");
     const int axis = input.wrap_axis(dim);
     const auto as_rows = [&](const Tensor& tensor) {

@@ -127,6 +127,17 @@ TEST(softmax_works_along_every_axis) {
   check_softmax(ACL_FLOAT, Layout::contiguous, {4, 0}, 1);
 }
 
+TEST(softmax_writes_any_float_type) {
+  for (const aclDataType from : {ACL_FLOAT16, ACL_BF16, ACL_FLOAT, ACL_DOUBLE}) {
+    for (const aclDataType to : {ACL_FLOAT16, ACL_BF16, ACL_FLOAT, ACL_DOUBLE}) {
+      const Array self(from, {2, 2}, {0, 1, 1, 0}), out(to, {2, 2}, {});
+      RUN(aclnnSoftmax, self, 0, out);
+      const double low = 1 / (1 + std::exp(1.0));
+      CHECK_CLOSE(out.read(), (Values{low, 1 - low, 1 - low, low}), roundoff(to) + 16 * roundoff(ACL_FLOAT), 0);
+    }
+  }
+}
+
 TEST(softmax_handles_extremes) {
   const Array x(ACL_FLOAT, {5, 2}, {1e30, 1e30, -1e4, -INFINITY, NAN, 0, -INFINITY, -INFINITY, 0, -90});
   RUN(aclnnSoftmax, x, -1, x);
