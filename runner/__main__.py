@@ -13,6 +13,7 @@ if __name__ == "__main__":
         signal.signal(number, signal.default_int_handler)
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own pool holds twice as much
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # spares a look at every installed package
     code = main(sys.argv[1:])
     gc.freeze()  # spares the exit a last walk
     sys.exit(code)

@@ -13,8 +13,9 @@ import importlib
 import itertools
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -216,7 +217,8 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
         try:
             with runner:
                 search = _search_of(runner)
-                runner.inspect(runner.plan.cases)
+                with _importing_pandas(runner.plan):
+                    runner.inspect(runner.plan.cases)
                 progress.is_search = search is not None
                 complete = search.run() if search else runner.complete()
         except KeyboardInterrupt:
@@ -231,6 +233,17 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
     exit_code = 0 if complete and _all_accepted(frame, (search or runner.plan).cases) else 1
     frame.attrs.update(folder=str(runner.folder.absolute()), exit_code=exit_code)
     return frame
+
+
+@contextmanager
+def _importing_pandas(planned: Plan) -> Iterator[None]:
+    """Uses the wait for the workers to start, and is over before anything is timed."""
+    with ThreadPoolExecutor(1) as thread:
+        if all(job.settings.isolate for job in planned.jobs):  # else users' modules are imported here too
+            with uninterrupted():
+                importlib.import_module("numpy")  # two threads that import it at once can deadlock
+                thread.submit(importlib.import_module, "pandas")
+        yield
 
 
 def _search_of(runner: Runner) -> Shrink | Tune | None:
