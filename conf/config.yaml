@@ -25,6 +25,7 @@ timing:
 
 check:                # null: the op's choice, else fp64 and auto
   golden: null
+  device: null        # true: a torch golden runs on the device
   rule: null
   atol: null
   rtol: null

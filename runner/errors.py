@@ -6,6 +6,8 @@ import difflib
 import reprlib
 from collections.abc import Iterable
 
+INSTALL_TORCH = "Install PyTorch: pip install 'ascend-op-runner[torch]'"
+
 
 class RunnerError(Exception):
     """Ends a command with its message."""

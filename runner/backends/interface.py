@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from runner.backends.torch_device import TorchDevice
 from runner.errors import BackendError, DeviceError, SkippedError
 
 if TYPE_CHECKING:
@@ -230,6 +231,7 @@ class Backend(Protocol):
     core_names: tuple[str, ...]  # what a device's cube_cores count, and its vector_cores if those differ
     repair: str  # the next step when a device opens and cannot add
     has_aclnn: bool = False
+    torch_device: type[TorchDevice] = TorchDevice
 
     def find(self, reason: str) -> Install:
         """Raises BackendError with the next step."""

@@ -36,8 +36,18 @@ def conditions_id(job: Job) -> str:
     return digest(maths(settings.op), settings.seed, settings.timing, settings.chip, job.environment)
 
 
+def golden_is_on_device(job: Job, case: Case) -> bool:
+    return bool(check_value(with_row_check(job, case).settings, None, "device", case.dtype)[1])
+
+
+def _default_golden(job: Job, case: Case) -> str:
+    """An NPU has no fp64, and a case is judged alike on every backend."""
+    return "fp32" if golden_is_on_device(job, case) else "fp64"
+
+
 def stated_golden(job: Job, case: Case) -> str:
-    return check_value(with_row_check(job, case).settings, None, "golden", case.dtype)[1] or "fp64"
+    stated: str | None = check_value(with_row_check(job, case).settings, None, "golden", case.dtype)[1]
+    return stated or _default_golden(job, case)
 
 
 def golden_type(job: Job, case: Case) -> str:
@@ -45,7 +55,7 @@ def golden_type(job: Job, case: Case) -> str:
     stated = stated_golden(job, case)
     if stated != _BY_IMPL + case.impl:
         return stated
-    return "fp64" if job.settings.op.golden else "none"
+    return _default_golden(job, case) if job.settings.op.golden else "none"
 
 
 def golden_case(job: Job, case: Case) -> Case | None:
@@ -61,6 +71,6 @@ def golden_id(job: Job, case: Case) -> str:
     """Tells apart the goldens of one `data_id`."""
     other = golden_case(job, case)
     if other is None:
-        return golden_type(job, case)
+        return golden_type(job, case) + " on the device" * golden_is_on_device(job, case)
     impl = replace(job.settings.op.impls[other.impl], params={})
     return digest(other.case_id, impl, job.settings.library_path)

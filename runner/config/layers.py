@@ -132,7 +132,9 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
     for field in fields(layer):
         where = f"{key}.{field.name}"
         for value in _entries(where, getattr(layer, field.name)):
-            if field.name in ("golden", "slack_bytes", "allow", *_MOST) and key.startswith("op.outputs"):
+            if field.name in ("golden", "device", "slack_bytes", "allow", *_MOST) and key.startswith(
+                "op.outputs"
+            ):
                 raise BadKeyError(where, "holds for a whole case. Move it to the op's `check`.")
             valid = {"golden": goldens, "rule": RULES}.get(field.name)
             if valid is not None and value not in valid:
@@ -146,6 +148,10 @@ def check_layer(key: str, layer: CheckSpec, op: OpSpec) -> None:
             for kind in listed(value) if field.name == "allow" else ():
                 if kind not in HAZARDS:
                     raise BadKeyError(where, f"{kind!r} is not a kind of hazard. {nearest(kind, HAZARDS)}")
+            if field.name == "device" and not isinstance(value, bool):
+                raise BadKeyError(where, f"{shown(value)} is not valid. Give true or false.")
+            if field.name == "device" and value and op.arrays != "torch":
+                raise BadKeyError(where, "is for a golden in PyTorch. Give the op `arrays: torch`.")
             if field.name == "share" and value > 1:
                 raise BadKeyError(where, f"{value} is not a share. Give 0 to 1, such as 0.01 for 1%.")
             if field.name == "function" and not (isinstance(value, str) and ":" in value):

@@ -73,6 +73,7 @@ class CheckSpec(Section):
     """Each value may be a mapping by dtype. None leaves the choice to the layer below."""
 
     golden: Any = None
+    device: Any = None  # whether the golden runs there
     rule: Any = None
     atol: Any = None
     rtol: Any = None
@@ -156,6 +157,7 @@ class OpSpec(Section):
     requires: Many[Expression] = ()
     inputs: dict[str, TensorSpec] = field(default_factory=dict)
     golden: str | None = None
+    arrays: Literal["numpy", "torch"] = "numpy"
     check: CheckSpec = CheckSpec()
     flops: Expression = None
     bytes: Expression = None

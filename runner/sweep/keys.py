@@ -26,7 +26,7 @@ def golden_key(job: Job) -> WorkerKey:
     functions = [op.golden, *(tensor.init for tensor in op.inputs.values())]
     checks = [op.check, job.settings.check, *(tensor.check for tensor in op.outputs.values())]
     functions += [check.function for check in checks if check]
-    return WorkerKey(True, digest(functions, job.origins.folders))
+    return WorkerKey(True, digest(functions, op.arrays, job.origins.folders))
 
 
 def impl_key(job: Job, case: Case, device: DeviceInfo | None) -> WorkerKey:

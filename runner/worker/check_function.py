@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,14 @@ import numpy as np
 from runner.cases.problem import Problem
 from runner.cases.sharing import COMPUTED_GOLDENS
 from runner.cases.tensors import TensorId, TensorOrList
+from runner.dtypes import DType
 from runner.errors import CaseError
 from runner.loops import Array
+from runner.tensors.convert import narrow
 from runner.worker.functions import Function
 from runner.worker.host_memory import memory_limit
 from runner.worker.inputs import Arrays, arguments_for
+from runner.worker.user_errors import frames_of
 
 _LONGEST_TEXT = 2000
 _ANSWERS = "Return None or True to pass, and False or a text to fail."
@@ -23,7 +25,11 @@ _ANSWERS = "Return None or True to pass, and False or a text to fail."
 def call_check_function(
     function: Function, problem: Problem, golden_type: str, tensors: Arrays, goldens: Arrays
 ) -> str | None:
-    """What is wrong, if anything. The function gets its own copies, widened as the golden's are."""
+    """What is wrong, if anything. The function gets its own copies, widened as the golden's are.
+
+    One in PyTorch gets all in the tensors' own dtypes, from which `assert_close` takes its tolerances.
+    """
+    is_torch = function.arrays == "torch"
 
     def stacked(arrays: Arrays, name: str) -> Array:
         by_rank = [arrays[TensorId(name, rank)] for rank in problem.rank_ids]
@@ -33,9 +39,12 @@ def call_check_function(
         if isinstance(entry, list):
             return [golden_of(each) for each in entry]
         known = entry is not None and TensorId(entry.name, problem.rank_ids[0]) in goldens
-        return stacked(goldens, entry.name).copy() if entry and known else None
+        if entry is None or not known:
+            return None
+        golden = stacked(goldens, entry.name).copy()
+        return _in_own_dtype(golden, entry.dtype) if is_torch else golden
 
-    kind = golden_type if golden_type in COMPUTED_GOLDENS else "fp64"
+    kind = "native" if is_torch else golden_type if golden_type in COMPUTED_GOLDENS else "fp64"
     entries = {**problem.inputs, **problem.outputs}
     offered = {
         **problem.values,
@@ -56,8 +65,16 @@ def call_check_function(
     return None if _truth(answer, function.reference) else f"{function.reference} returned False"
 
 
+def _in_own_dtype(golden: Array, dtype: DType) -> Array:
+    """The golden of integers stays as it is if it has fractions, or does not fit."""
+    try:
+        return narrow(golden, dtype)
+    except ValueError:
+        return golden
+
+
 def _failed_assertion(error: AssertionError) -> str:
-    _, _, own, *_ = [*traceback.extract_tb(error.__traceback__), None]  # past this file and Function.call
+    own = next(iter(frames_of(error)), None)
     place = f"line {own.lineno}" if own else "an assertion"
     return f"{place}: {str(error).strip() or (own and own.line) or 'failed'}"
 

@@ -1,13 +1,13 @@
-"""Users' Python functions: goldens, fills and `setup`."""
+"""Loads and calls users' Python functions."""
 
 from __future__ import annotations
 
 import importlib
 import inspect
+import random
 import sys
-import traceback
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -22,10 +22,14 @@ from typing import Any
 import numpy as np
 
 from runner.config.origins import Origins, at_key
-from runner.errors import CaseError, nearest
+from runner.errors import INSTALL_TORCH, CaseError, nearest
 from runner.files import file_version, is_installed, is_runner_code
+from runner.tensors.torch_tensors import to_numpy
 from runner.worker.leftovers import FloatMode
 from runner.worker.messages import FunctionUse
+from runner.worker.user_errors import describe, suggests_torch
+
+_ARRAYS_HINT = "It was given numpy arrays. If it is written for PyTorch, give the op `arrays: torch`."
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Function:
     body: Callable[..., Any]
     parameters: Mapping[str, inspect.Parameter]
     file_version: str
+    arrays: str = "numpy"  # what it takes
+    device: str = "cpu"  # where its torch tensors are
 
     def takes(self, name: str) -> bool:
         return name in self.parameters or any(
@@ -50,17 +56,37 @@ class Function:
                 )
 
     def call(self, stage: str, offered: Mapping[str, Any], lets_out: tuple[type[Exception], ...] = ()) -> Any:
+        """Is offered numpy's arrays and returns them, whatever the function itself works with."""
         arguments = {name: value for name, value in offered.items() if self.takes(name)}
         float_mode = FloatMode()
         try:
             with np.errstate():
-                return self.body(**arguments)
+                return to_numpy(self._run(arguments))
         except (Exception, SystemExit) as error:
             if isinstance(error, (CaseError, MemoryError, *lets_out)):
                 raise
-            raise CaseError(stage, f"{self.reference} raised {_describe(error)}") from None
+            hint = f"\n{_ARRAYS_HINT}" * (
+                self.arrays == "numpy" and stage != "setup" and suggests_torch(error)
+            )
+            raise CaseError(stage, f"{self.reference} raised {describe(error)}{hint}") from None
         finally:
             float_mode.restore()
+
+    def _run(self, arguments: Mapping[str, Any]) -> Any:
+        if self.arrays == "numpy":
+            return self.body(**arguments)
+        from runner.worker.torch_calls import call_with_tensors
+
+        return call_with_tensors(self.body, arguments, self.device)
+
+
+def seeded(key: int) -> np.random.Generator:
+    """Seeds the global generators too: a function that ignores `rng` must not depend on those before it."""
+    random.seed(key)
+    np.random.seed(key % 2**32)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(key)
+    return np.random.default_rng(key)
 
 
 class Functions:
@@ -75,7 +101,9 @@ class Functions:
         with at_key(use.key):
             function = self._load(use.reference, origins)
             function.require_only(use.offered)
-        return function
+            if use.arrays == "torch" and not sys.modules.get("torch"):
+                self._module("torch", origins)
+        return function if use.arrays == function.arrays else replace(function, arrays=use.arrays)
 
     def _load(self, reference: str, origins: Origins) -> Function:
         """`package.module:function` or `file.py:function`."""
@@ -104,9 +132,9 @@ class Functions:
         try:
             return self._run_file(path) if path else importlib.import_module(place)
         except (Exception, SystemExit) as error:
-            raise ValueError(
-                f"importing {place} raised {_describe(error)}. Correct the name or the code."
-            ) from None
+            lacks_torch = isinstance(error, ModuleNotFoundError) and error.name == "torch"
+            advice = INSTALL_TORCH if lacks_torch else "Correct the name or the code."
+            raise ValueError(f"importing {place} raised {describe(error)}. {advice}") from None
         finally:
             float_mode.restore()
 
@@ -119,17 +147,6 @@ class Functions:
             exec(compile(path.read_bytes(), path, "exec", dont_inherit=True, optimize=0), vars(module))
             self._files[path] = module
         return self._files[path]
-
-
-def _describe(error: BaseException) -> str:
-    """The exception, and the outermost line of the user's code that led to it."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename != __file__ and "importlib" not in frame.filename
-    ]
-    place = f" at {frames[0].filename}:{frames[0].lineno}" if frames else ""
-    return f"{type(error).__name__}{place}: {error}"
 
 
 class _SourceLoader(SourceFileLoader):

@@ -2,20 +2,59 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from runner.backends.torch_device import TorchDevice
 from runner.cases.problem import Problem
 from runner.cases.tensors import Tensor, TensorId, members
 from runner.errors import CaseError
 from runner.loops import Array
 from runner.tensors.files import read_golden
 from runner.worker.functions import Function
+from runner.worker.host_memory import memory_limit
 from runner.worker.inputs import Arrays, arguments_for, shaped
 
 
-def compute_goldens(problem: Problem, golden: Function, inputs: Arrays, kind: str) -> Arrays:
+class Golden:
+    """A problem's golden function, on the CPU unless a device is given."""
+
+    def __init__(self, problem: Problem, function: Function, device: TorchDevice | None = None) -> None:
+        self.function = function
+        self.seconds = 0.0  # that the latest run took
+        self._problem = problem
+        self._device = device
+
+    def compute(self, inputs: Arrays, kind: str) -> Arrays:
+        with memory_limit() if self._device is None else _computing_on(self._device):
+            function = replace(self.function, device=str(self._device)) if self._device else self.function
+            started = time.monotonic()
+            goldens = _compute(self._problem, function, inputs, kind)
+        self.seconds = time.monotonic() - started
+        return goldens
+
+
+@contextmanager
+def _computing_on(device: TorchDevice) -> Iterator[None]:
+    """The impl needs the device's memory next."""
+    try:
+        device.select()
+    except CaseError as error:
+        raise CaseError("golden", f"check.device: {error}") from None
+    device.use_full_precision()
+    try:
+        yield
+    finally:
+        with suppress(RuntimeError):  # after a fault, which the golden has reported
+            device.release_memory()
+
+
+def _compute(problem: Problem, golden: Function, inputs: Arrays, kind: str) -> Arrays:
     """The golden of a collective takes and returns a leading axis of ranks."""
     leading = () if problem.ranks is None else (problem.ranks,)
 

@@ -5,11 +5,11 @@ It lives in a golden worker, which loads no kernel. An impl's worker calls it ov
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from runner.backends.torch_device import TorchDevice
 from runner.cases.problem import Problem
 from runner.cases.sharing import COMPUTED_GOLDENS
 from runner.cases.tensors import members
@@ -17,8 +17,8 @@ from runner.config.origins import Origins
 from runner.tensors.files import save_tensors
 from runner.worker.bound_case import Mark
 from runner.worker.functions import Function, Functions
-from runner.worker.golden import compute_goldens, read_goldens
-from runner.worker.host_memory import memory_limit, release_after
+from runner.worker.golden import Golden, read_goldens
+from runner.worker.host_memory import release_after
 from runner.worker.inputs import Arrays, Filler
 from runner.worker.judging import Comparison, Reference
 from runner.worker.messages import FunctionUse
@@ -40,6 +40,7 @@ class GoldenTask:
     functions: tuple[FunctionUse, ...]
     origins: Origins
     timeout_s: float
+    device: TorchDevice | None  # where the golden runs, with check.device
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,19 @@ class GoldenSession:
         functions = {use.reference: self._functions.load(use, task.origins) for use in task.functions}
         self._inputs, self._goldens, self._reference = {}, {}, None
         draw = self._draw(task.draw, functions)
-        goldens, started = draw.goldens.get(task.golden_id), time.monotonic()
-        if goldens is None and (goldens := self._make_goldens(draw.inputs, functions)) is None:
+        golden = None
+        if task.golden_type in COMPUTED_GOLDENS:
+            golden = Golden(task.problem, functions[task.functions[0].reference], task.device)
+        goldens = draw.goldens.get(task.golden_id)
+        if goldens is None and (goldens := self._make_goldens(draw.inputs, golden)) is None:
             return None
         self._inputs = draw.inputs
         self._goldens = draw.goldens[task.golden_id] = goldens
         if task.golden_id not in draw.references:
-            draw.references[task.golden_id] = self._refer_to(
-                draw.inputs, functions, time.monotonic() - started
+            filler = Filler(task.problem, task.labels, functions)
+            reruns = Reruns(filler, draw.inputs, golden) if golden else None
+            draw.references[task.golden_id] = Reference(
+                task.problem, task.golden_type, draw.inputs, goldens, reruns
             )
         self._reference = draw.references[task.golden_id]
         changes = []
@@ -118,20 +124,11 @@ class GoldenSession:
             )
         return self._kept.draws[number]
 
-    def _refer_to(self, inputs: Arrays, functions: dict[str, Function], golden_seconds: float) -> Reference:
-        task, reruns = self._task, None
-        if task.golden_type in COMPUTED_GOLDENS:
-            filler = Filler(task.problem, task.labels, functions)
-            reruns = Reruns(filler, inputs, functions[task.functions[0].reference], golden_seconds)
-        return Reference(task.problem, task.golden_type, inputs, self._goldens, reruns)
-
-    def _make_goldens(self, inputs: Arrays, functions: dict[str, Function]) -> Arrays | None:
+    def _make_goldens(self, inputs: Arrays, golden: Golden | None) -> Arrays | None:
         task = self._task
         self._mark("golden")
-        if task.golden_type in COMPUTED_GOLDENS:
-            golden = functions[task.functions[0].reference]
-            with memory_limit():
-                return compute_goldens(task.problem, golden, inputs, task.golden_type)
+        if golden is not None:
+            return golden.compute(inputs, task.golden_type)
         if task.golden_type == "file":
             return read_goldens(task.problem)
         return {} if task.golden_type == "none" else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +17,7 @@ from runner.tensors.convert import narrow, widen
 from runner.tensors.files import read_tensor
 from runner.tensors.random_data import random_data
 from runner.worker.buffers import view_of
-from runner.worker.functions import Function
+from runner.worker.functions import Function, seeded
 from runner.worker.host_memory import memory_limit
 
 Arrays = dict[TensorId, Array]
@@ -66,10 +65,7 @@ class Filler:
     def _call(self, function: Function, tensor: Tensor, key: int, given: Callable[[str], Array]) -> Array:
         earlier = earlier_inputs(self.problem, tensor)
         offered = {**self.problem.values, **arguments_for(function, earlier, given, "native")}
-        offered |= {"rng": np.random.default_rng(key), "shape": tensor.shape, "dtype": tensor.dtype.numpy}
-        # A fill that ignores `rng` must not depend on the fills before it either.
-        random.seed(key)
-        np.random.seed(key % 2**32)
+        offered |= {"rng": seeded(key), "shape": tensor.shape, "dtype": tensor.dtype.numpy}
         with memory_limit():
             made = function.call("init", offered)
         return narrow(shaped(made, tensor.shape, function.reference), tensor.dtype)

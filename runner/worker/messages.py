@@ -86,6 +86,7 @@ class FunctionUse:
     key: str
     reference: str
     offered: tuple[str, ...]
+    arrays: str = "numpy"
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,8 @@ from runner.cases.tensors import Fill, Tensor, TensorId, TensorOrList, members
 from runner.check.honest_error import HonestError
 from runner.errors import CaseError
 from runner.loops import Array
-from runner.worker.functions import Function
-from runner.worker.golden import compute_goldens
-from runner.worker.host_memory import available_host_bytes, memory_limit
+from runner.worker.golden import Golden
+from runner.worker.host_memory import available_host_bytes
 from runner.worker.inputs import Arrays, Filler
 
 _SHARE_OF_TIMEOUT = 0.4  # that reruns may take, so that they cannot cost a case its verdict
@@ -26,15 +25,15 @@ NO_MEMORY = "the host has too little memory"
 
 
 class Reruns:
-    """`filler` made `inputs`. `seconds` is what the golden took on them."""
+    """`filler` made `inputs`. The golden has just run on them."""
 
-    def __init__(self, filler: Filler, inputs: Arrays, golden: Function, seconds: float) -> None:
+    def __init__(self, filler: Filler, inputs: Arrays, golden: Golden) -> None:
         self.problem = filler.problem
         self.inputs = inputs
         self.trouble: str | None = None  # why a run since `allow_time` gave nothing
         self._filler = filler
         self._golden = golden
-        self._seconds = seconds
+        self._seconds = golden.seconds
         self._deadline = 0.0
 
     def allow_time(self, timeout_s: float) -> None:
@@ -43,7 +42,9 @@ class Reruns:
     @cached_property
     def taken(self) -> list[Tensor]:
         """The inputs that the golden depends on."""
-        named = {name: entry for name, entry in self.problem.inputs.items() if self._golden.takes(name)}
+        named = {
+            name: entry for name, entry in self.problem.inputs.items() if self._golden.function.takes(name)
+        }
         return list(members(named))
 
     def have_room(self) -> bool:
@@ -65,8 +66,8 @@ class Reruns:
             self.trouble = "it is too slow for timeout_s"
             return None
         try:
-            with memory_limit(), np.errstate(all="ignore"):
-                return compute_goldens(self.problem, self._golden, {**self.inputs, **inputs}, "fp64")
+            with np.errstate(all="ignore"):
+                return self._golden.compute({**self.inputs, **inputs}, "fp64")
         except CaseError as error:
             self.trouble = error.message
         except MemoryError:

@@ -10,8 +10,10 @@ from typing import Any
 
 from runner.backends.acl.chips import ModelChip, model_chip
 from runner.backends.acl.model import links_model
+from runner.backends.discovery import BACKENDS
 from runner.backends.interface import Device, Install
 from runner.backends.library import load_library
+from runner.backends.torch_device import TorchDevice
 from runner.cases.case import Case, Job, with_row_check
 from runner.cases.expressions import NotYetKnownError, Scope
 from runner.cases.libraries import find_library, library_name
@@ -42,6 +44,7 @@ class ResolvedCase:
     golden_type: str
     golden_functions: tuple[FunctionUse, ...]  # the golden, the checks and the inputs' fills
     impl_functions: Mapping[FunctionUse, Function]  # `setup` and the fills of scratch tensors
+    torch_device: TorchDevice
     draw: int = 0  # which set of inputs
 
     def scope_for(self, stream: int, rank: int | None = None, communicator: int = 0) -> Scope:
@@ -60,6 +63,7 @@ class CaseResolver:
         self._impls: dict[tuple[Any, ...], Impl] = {}
         self._templated: dict[tuple[Job, str], list[str]] = {}
         self._device = device
+        self._torch_device = BACKENDS[install.backend].torch_device(device.info.id if device else 0)
         self._sync_address = cache(lambda: Address(device.sync_address() if device else 0))
 
     def resolve(self, job: Job, case: Case, judged: bool = True, draw: int = 0) -> ResolvedCase:
@@ -84,11 +88,21 @@ class CaseResolver:
             entries, complete=entries.keys() >= job.settings.op.impls[case.impl].tensors.keys()
         )
         tensors = list(members(entries))
-        for use in _fill_uses(problem, (tensor for tensor in tensors if tensor.role == "scratch")):
+        for use in _fill_uses(job, problem, (tensor for tensor in tensors if tensor.role == "scratch")):
             functions[use] = self._functions.load(use, job.origins)
-        shared = (*golden, *checks, *_fill_uses(problem, members(problem.inputs)))
+        shared = (*golden, *checks, *_fill_uses(job, problem, members(problem.inputs)))
         return ResolvedCase(
-            with_row_check(job, case), case, problem, impl, scope, tensors, kind, shared, functions, draw
+            with_row_check(job, case),
+            case,
+            problem,
+            impl,
+            scope,
+            tensors,
+            kind,
+            shared,
+            functions,
+            self._torch_device,
+            draw,
         )
 
     def _model_chip(self, job: Job, case: Case) -> ModelChip | None:
@@ -130,7 +144,9 @@ class CaseResolver:
 def _golden_use(job: Job, problem: Problem) -> FunctionUse:
     if job.settings.op.golden is None:
         raise BadKeyError("op.golden", "is missing. Name one as file.py:function, or set check.golden=none.")
-    return FunctionUse("op.golden", job.settings.op.golden, (*problem.inputs, *problem.values))
+    return FunctionUse(
+        "op.golden", job.settings.op.golden, (*problem.inputs, *problem.values), job.settings.op.arrays
+    )
 
 
 def _check_uses(job: Job, case: Case, problem: Problem) -> list[FunctionUse]:
@@ -141,7 +157,10 @@ def _check_uses(job: Job, case: Case, problem: Problem) -> list[FunctionUse]:
     offered = (*problem.outputs, *problem.inputs, *problem.values, *golden)
     stated = (check_value(job.settings, name, "function", case.dtype) for name in problem.outputs)
     keys = {reference: key for key, reference in stated}
-    return [FunctionUse(keys.get(each, "check.function"), each, offered) for each in problem.check_functions]
+    return [
+        FunctionUse(keys.get(each, "check.function"), each, offered, job.settings.op.arrays)
+        for each in problem.check_functions
+    ]
 
 
 def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:
@@ -150,10 +169,13 @@ def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:
     return None if spec.setup is None else FunctionUse(f"op.impls.{case.impl}.setup", spec.setup, offered)
 
 
-def _fill_uses(problem: Problem, tensors: Iterable[Tensor]) -> list[FunctionUse]:
+def _fill_uses(job: Job, problem: Problem, tensors: Iterable[Tensor]) -> list[FunctionUse]:
     return [
         FunctionUse(
-            f"{tensor.key}.init", reference, (*INIT_NAMES, *problem.values, *earlier_inputs(problem, tensor))
+            f"{tensor.key}.init",
+            reference,
+            (*INIT_NAMES, *problem.values, *earlier_inputs(problem, tensor)),
+            job.settings.op.arrays,
         )
         for tensor in tensors
         if (reference := tensor.fill_function)

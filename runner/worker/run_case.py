@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Case
-from runner.cases.sharing import data_id, golden_id
+from runner.cases.sharing import data_id, golden_id, golden_is_on_device
 from runner.cases.tensors import TensorId
 from runner.check.poison import Poison
 from runner.config.layers import check_value
@@ -182,6 +182,7 @@ class CaseRun:
             resolved.golden_functions,
             job.origins,
             job.settings.timeout_s,
+            resolved.torch_device if golden_is_on_device(job, case) else None,
         )
         return self.golden.call(GoldenSession.begin, task)
 

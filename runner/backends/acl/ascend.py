@@ -9,6 +9,7 @@ from dataclasses import replace
 from runner.backends.acl.cann import MSPTI, cann_version, find_cann
 from runner.backends.acl.driver import driver_problems, driver_root, driver_version, npu_nodes
 from runner.backends.interface import Backend, Fact, Install, Runtime
+from runner.backends.torch_device import TorchNpu
 
 
 def load_acl(install: Install) -> Runtime:
@@ -29,6 +30,7 @@ class Ascend(Backend):
     core_names = ("AI core", "vector core")
     repair = "Check that the driver, the toolkit and its operators are of releases that belong together."
     has_aclnn = True
+    torch_device = TorchNpu
     find = staticmethod(find_cann)
     load = staticmethod(load_acl)
     diagnose = staticmethod(driver_problems)

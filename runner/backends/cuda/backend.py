@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from runner.backends.interface import Backend, Install, Runtime
+from runner.backends.torch_device import TorchCuda
 
 
 class Cuda(Backend):
     name = "cuda"
     core_names = ("multiprocessor",)
+    torch_device = TorchCuda
     repair = "Run `make cuda`."
 
     def find(self, reason: str) -> Install:
