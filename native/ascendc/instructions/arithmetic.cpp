@@ -39,6 +39,19 @@ LaneMap::Reuse reuse_of(Operation operation) {
     return may_accumulate ? LaneMap::Reuse::through_src1 : LaneMap::Reuse::none;
 }
 
+// Unlike the others, Copy takes a counting mask as the length of each repeat.
+void copy_counted(const Instruction& instruction, const LaneMap& map, const Extent& extent) {
+    const Vector &dst = map.dst, &src = *map.sources[0];
+    const uint32_t count = Lanes(instruction, extent, bits_of(dst.type)).count, per_block = kBlockBytes / bytes_of(dst.type);
+    instruction.expect_aligned(dst);
+    instruction.expect_aligned(src);
+    for (uint32_t repeat = 0, repeats = checked_repeats(instruction, extent.repeats); repeat < repeats; ++repeat) {
+        for (uint32_t lane = 0; lane < count; lane += per_block) {
+            instruction.copy(dst, dst.address(repeat, lane), src, src.address(repeat, lane), dst.bytes(std::min(per_block, count - lane)));
+        }
+    }
+}
+
 void compute_lanes(const Call& call, Operation operation, LaneMap map, const Extent& extent, Scalar scalar) {
     const Instruction instruction(call, Pipe::v);
     const Type type = map.dst.type;
@@ -61,6 +74,7 @@ void compute_lanes(const Call& call, Operation operation, LaneMap map, const Ext
         if (instruction.core.registers.saturates) saturate(type, dst, count);
     };
     map.reuse = reuse_of(operation);
+    if (is_moved && instruction.core.registers.mask_mode == AscendC::MaskMode::COUNTER) return copy_counted(instruction, map, extent);
     map.run(instruction, extent, std::ref(work));
 }
 

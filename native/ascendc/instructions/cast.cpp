@@ -6,8 +6,17 @@ namespace {
 constexpr const char* kModeNames[] = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"};
 
+constexpr auto kModesOfPair = [] {
+    constexpr int kTypes = int(Type::float32) + 1;
+    std::array<std::array<uint8_t, kTypes>, kTypes> modes{};
+    for (int to = 0; to < kTypes; ++to) {
+        for (int from = 0; from < kTypes; ++from) modes[to][from] = cast_modes(Type(to), Type(from));
+    }
+    return modes;
+}();
+
 void expect_cast_mode(Core& core, const Call& call, Type to, Type from, AscendC::RoundMode mode) {
-    const unsigned modes = cast_modes(to, from);
+    const unsigned modes = kModesOfPair[int(to)][int(from)];
     if (modes >> int(mode) & 1) return;
     core.stop(Kind::argument, call,
               {" from ", name_of(from), " to ", name_of(to), " has no mode ", kModeNames[int(mode)], " on the 910B. Use ",

@@ -80,6 +80,28 @@ void map(void* target, const void* first, const void* second, float scalar, uint
     run_tail(map<To, From, kFunction>, dst + whole, src0 + whole, src1 ? src1 + whole : src1, scalar, count - whole);
 }
 
+// The slowest step of most bfloat16 kernels. Split into their halves, 16 floats round in one vector.
+void round_to_bfloat16(void* target, const void* source, const void*, float, uint32_t count) {
+    auto* dst = static_cast<simd::bf16*>(target);
+    const auto* src = static_cast<const float*>(source);
+    size_t at = 0;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    const __m256i by_half = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    __m256 nans{};
+    for (; at + 16 <= count; at += 16) {
+        const __m256 a = _mm256_loadu2_m128(src + at + 8, src + at), b = _mm256_loadu2_m128(src + at + 12, src + at + 4);
+        nans = _mm256_or_ps(nans, _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+        const __m256i first = _mm256_shuffle_epi8(__m256i(a), by_half), second = _mm256_shuffle_epi8(__m256i(b), by_half);
+        const __m256i low = _mm256_unpacklo_epi64(first, second), high = _mm256_unpackhi_epi64(first, second);
+        // The top bit of this mean is the carry of low + 0x7fff + (high & 1).
+        const __m256i mean = _mm256_avg_epu16(low, (high & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7ffe));
+        simd::store_packed(dst + at, _mm256_add_epi16(high, _mm256_srli_epi16(mean, 15)));
+    }
+    if (_mm256_movemask_ps(nans)) at = 0;
+#endif
+    map<simd::bf16, float, apply<Operation::copy>>(dst + at, src + at, nullptr, 0, count - at);
+}
+
 template <class T, Operation... kChoices>
 ElementLoop loop_among(Operation operation) {
     ElementLoop loop = nullptr;
@@ -106,7 +128,7 @@ ElementLoop cast(Type to, Type from, bool ties_away) {
     if (to == Type::float32 && from == Type::bfloat16) return map<float, simd::bf16, same>;
     if (from != Type::float32) return nullptr;
     if (to == Type::float16) return ties_away ? map<simd::fp16, float, break_ties_away> : map<simd::fp16, float, same>;
-    if (to == Type::bfloat16) return ties_away ? map<simd::bf16, float, break_ties_away> : map<simd::bf16, float, same>;
+    if (to == Type::bfloat16) return ties_away ? map<simd::bf16, float, break_ties_away> : round_to_bfloat16;
     return nullptr;
 }
 

@@ -143,6 +143,16 @@ TEST(the_mask_is_the_cores_until_a_count_form_resets_it) {
     });
 }
 
+TEST(copy_takes_a_counting_mask_for_each_repeat) {
+    on_core([](Ub& ub) {
+        const auto x = ub.counting(512), y = ub.fresh(160);
+        SetMaskCount();
+        SetVectorMask<float, MaskMode::COUNTER>(80);
+        Copy<float, false>(y, x, MASK_PLACEHOLDER, 2, {1, 2, 10, 32});
+        expect(y, each(160, [](int i) { return i / 80 * 256 + i % 80 / 8 * 16 + i % 8; }));
+    });
+}
+
 TEST(a_repeat_reads_before_it_writes_and_may_accumulate) {
     on_core([](Ub& ub) {
         const auto x = ub.counting(192), sum = ub.filled(64, 0);
@@ -169,7 +179,12 @@ TEST(casts_round_in_every_mode) {
     expect_cast<half, float>(R::CAST_TRUNC, between, {2048, 2050, -2048, 2048, 65504, 0, -kInf});
     expect_cast<half, float>(R::CAST_ODD, between, {2050, 2050, -2050, 2050, 65504, 0x1p-24, -kInf});
     expect_cast<half, float>(R::CAST_RINT, {1e6, -kInf, NAN}, {65504, -65504, 0}, {1, true, true});
-    expect_cast<bfloat16_t, float>(R::CAST_RINT, {257, 259, NAN}, {256, 260, NAN});
+    expect_cast<bfloat16_t, float>(R::CAST_RINT, each(50, [](int i) { return 256 + i; }),
+                                   each(50, [](int i) { return 256 + i + (i % 4 == 3) - (i % 4 == 1); }));
+    expect_cast<bfloat16_t, float>(R::CAST_RINT, each(16, [](int i) { return 257 + (i - 7.5) / 1024; }),
+                                   each(16, [](int i) { return i < 8 ? 256 : 258; }));
+    const double full_nan = __builtin_bit_cast(float, ~0u);  // rounding it would carry it to zero
+    expect_cast<bfloat16_t, float>(R::CAST_RINT, Values(16, full_nan), Values(16, NAN));
     expect_cast<bfloat16_t, float>(R::CAST_ROUND, {257, -257, 256.9, kInf}, {258, -258, 256, kInf});
     expect_cast<float, bfloat16_t>(R::CAST_NONE, {258, -kInf}, {258, -kInf});
     expect_cast<float, int32_t>(R::CAST_CEIL, {16777217}, {16777218});

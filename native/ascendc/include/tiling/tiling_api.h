@@ -76,7 +76,6 @@ ASCENDC_SCRATCH_SIZES(GetSiluTmpSize, uint32_t, bool)
 ASCENDC_SCRATCH_SIZES(GetSwishTmpSize, uint32_t, bool)
 ASCENDC_SCRATCH_SIZES(GetGeluMaxMinTmpSize, uint32_t)
 ASCENDC_SCRATCH_SIZES(GetPowerMaxMinTmpSize, const ge::Shape&, bool, uint32_t, bool)
-ASCENDC_SCRATCH_SIZES(GetSortMaxMinTmpSize, ge::DataType, ge::DataType, bool, const SortConfig&)
 ASCENDC_SCRATCH_SIZES(GetReduceSumMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
 ASCENDC_SCRATCH_SIZES(GetReduceMeanMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
 ASCENDC_SCRATCH_SIZES(GetReduceMaxMaxMinTmpSize, ge::DataType, ReducePattern, bool, bool)
@@ -86,6 +85,10 @@ ASCENDC_SCRATCH_SIZES(GetReduceMinMaxMinTmpSize, ge::DataType, ReducePattern, bo
 
 inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint32_t size, uint32_t& most, uint32_t& least, bool) {
     GetSigmoidMaxMinTmpSize(shape, size, false, most, least);
+}
+inline void GetSortMaxMinTmpSize(const ge::Shape& shape, ge::DataType, ge::DataType, bool, const SortConfig&, uint32_t& most,
+                                 uint32_t& least) {
+    most = least = ascendc::most_scratch_bytes(shape.GetShapeSize());
 }
 inline void GetSumMaxMinTmpSize(uint32_t, uint32_t, bool, uint32_t& most, uint32_t& least) {
     most = least = ascendc::kLeastScratchBytes;
