@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import shutil
 from collections.abc import Callable
@@ -94,10 +95,17 @@ class Compiler:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _build(self, recipe: Recipe, output: Path, workspace: Workspace) -> None:
+        for source in recipe.compiled:
+            if source.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise BuildError(f"{source} is UTF-16, which compilers do not read. Save it as UTF-8.")
         if recipe.kernel is not None:
             from runner.build.bare_kernel import with_launcher  # which loads a C++ parser
 
-            recipe = with_launcher(recipe, output.with_name(f"launcher{self._toolchain.launcher_suffix}"))
+            try:
+                recipe = with_launcher(recipe, output.with_name(f"launcher{self._toolchain.launcher_suffix}"))
+            except BuildError:
+                self._toolchain.compile(recipe, output, workspace)  # a syntax error can hide the kernel
+                raise
         self._toolchain.compile(recipe, output, workspace)
         if not output.is_file():
             raise BuildError(f"{self._toolchain.compiler[0]} wrote no output. Check `flags`.")

@@ -27,7 +27,7 @@ examples:
   python -m runner build add.asc -o add && ./add
   python -m runner build kernel.cpp main.cpp -I ../common -D TILE=2048 -o test
   python -m runner build kernel.cpp --shared -o libkernel.so backend=ascend chip=Ascend910B1
-  python -m runner build add.asc -o add -- -O0 -lm
+  python -m runner build add.asc -o add -- -O2 -lm
 
 Words after -- go to the compiler. Exit code: 0 if built, 1 if not, 2 for a wrong command line.
 """

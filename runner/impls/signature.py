@@ -69,7 +69,7 @@ def function_type(declarations: Declarations, prototype: Prototype, returns: str
     """The type of a pointer to the function."""
     if prototype.kernel:
         raise ValueError(
-            f"{prototype.name} is a kernel. Name the host function that launches it with <<<>>>."
+            f"{prototype.name} is a kernel. Name the host function that launches it, or give it as `kernel`."
         )
     spell = declarations.ffi.getctype
     listed = ", ".join(spell(passed_type(declarations, each.type)) for each in prototype.parameters)

@@ -91,6 +91,8 @@ class Step:
             return declarations.function(self._scope + wanted), declarations
         if not self._built_in:
             hint = nearest(wanted, names) if names else "Or name its `header`."
+            if wanted.startswith("aclrtlaunch_") and impl.recipe is not None:
+                hint = f"Or write `kernel: {wanted.removeprefix('aclrtlaunch_')}` in place of `call`."
             raise BadKeyError(f"{self._key}.call", f"'{wanted}' is not declared. Paste its prototype. {hint}")
         header = find_header(wanted, impl.install.includes)
         if header is not None:

@@ -188,3 +188,56 @@ def test_a_missing_library_in_place_of_a_bundled_one_is_an_error(project, sweep)
     experiment = "defaults: [override /op: vec_add]\nop: {impls: {custom: {library: out/libmine.so}}}\n"
     project.write("conf/experiment/e.yaml", experiment)
     assert sweep("experiment=e", "impls=[custom]", "dtypes=[fp32]").stage[0] == "library"
+
+
+MIXED = """\
+#include "kernel_operator.h"  // 中文
+struct __attribute__((packed)) Size { char unused; int n; };
+__global__ __aicore__ void k(__gm__ float* x, __gm__ float* y, half a, bfloat16_t b, Size size) {
+  for (int i = 0; i < size.n; ++i) y[i] = float(a) * AscendC::ToFloat(b) * x[i];
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (MIXED.replace("\n", "\r\n").encode("gbk"), None),
+        (MIXED.encode("utf-16"), "k.cpp is UTF-16"),
+        (MIXED.replace("Size size)", "Size size").encode(), "k.cpp:3:"),
+    ],
+    ids=["gbk", "utf-16", "syntax"],
+)
+def test_halves_and_packed_structs_reach_a_kernel_or_the_cause_is_named(project, op, run, content, expected):
+    (project.path / "k.cpp").write_bytes(content)
+    args = ["x", "y", 4, 0.5, {"unused": 0, "n": "n"}]
+    op(custom={"source": "k.cpp", "kernel": "k", "blocks": 1, "args": args})
+    row = run().iloc[0]
+    assert row.passed if expected is None else expected in row.message
+
+
+JUNK = """\
+#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __aicore__ void k(__gm__ float* x, __gm__ float* result, __gm__ float* junk, int n) {
+  for (int i = 0; i < n; ++i) result[i] = 2 * x[i];
+  GlobalTensor<float> target;
+  target.SetGlobalBuffer(junk);
+  TPipe pipe;
+  TBuf<TPosition::VECCALC> fresh;
+  pipe.InitBuffer(fresh, 32);
+  DataCopy(target, fresh.Get<float>(), 8);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("overrides", "hazard"),
+    [([], "uninitialised"), (["op.impls.custom.args=[x,y,spare,n]"], None)],
+)
+def test_junk_may_stay_in_a_workspace_but_not_in_an_output(project, op, run, overrides, hazard):
+    project.write("junk.asc", JUNK)
+    impl = {"source": "junk.asc", "kernel": "k", "blocks": 1, "args": ["x", "spare", "y", "n"]}
+    op(custom={**impl, "tensors": {"spare": {"shape": ["n"]}}})
+    row = run(*overrides).iloc[0]
+    assert row.hazard == hazard if hazard else row.passed

@@ -29,6 +29,9 @@ add_executable(test_ascendc_kernels device_host.cpp)
 target_link_libraries(test_ascendc_kernels PRIVATE kernel_suite ${libraries} ascendcl simd)
 target_compile_options(test_ascendc_kernels PRIVATE -O1 -DKERNELS_ARE_ASCENDC)
 add_native_test_run(ascendc_kernels test_ascendc_kernels)
+# One test traps on purpose, after which the model makes a program's exit code 1.
+set_tests_properties(ascendc_kernels PROPERTIES PASS_REGULAR_EXPRESSION "tests passed"
+                                                FAIL_REGULAR_EXPRESSION "FAIL;Sanitizer")
 
 # The emulation is one thread that switches stacks, which only confuses the thread sanitizer.
 if(NOT RUNNER_SANITIZE MATCHES thread AND NOT CMAKE_CROSSCOMPILING)
