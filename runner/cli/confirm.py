@@ -15,7 +15,7 @@ from runner.sweep.confirm import Confirmer
 from runner.sweep.observer import Observer
 from runner.sweep.turns import NotPairedError
 from runner.terminal.table import print_wrapped
-from runner.timing.paired import PairedRatio
+from runner.timing.paired import Times, pooled_ratio
 
 
 class _Notes(Observer):
@@ -27,31 +27,31 @@ class _Notes(Observer):
 
 
 def confirmed(comparison: Comparison, a: Path, b: Path, threshold: float, console: Console) -> Comparison:
-    # The bar is drawn between cases only: a thread that draws it would disturb the turns.
-    steps = track(
-        comparison.pairs,
-        "Timing in turns",
-        console=console,
-        transient=True,
-        auto_refresh=False,
-        disable=not console.is_terminal,
-    )
+    """Whatever is not the same at first must show again in new processes."""
+    pairs = [Pair(pair.a, pair.b, None, None) for pair in comparison.pairs]
+    runs: dict[int, list[list[Times]]] = {at: [] for at, pair in enumerate(pairs) if pair.can_be_confirmed}
     with Confirmer(a, b, _Notes(console)) as confirmer:
-        return replace(comparison, pairs=[_confirm(pair, confirmer, threshold) for pair in steps])
+        for title in ("Timing in turns", "Timing the changes again"):
+            waiting = [at for at in runs if pairs[at].verdict != "same" and not pairs[at].unconfirmed]
+            # The bar is drawn between cases only: a thread that draws it would disturb the turns.
+            for at in track(
+                waiting,
+                title,
+                console=console,
+                transient=True,
+                auto_refresh=False,
+                disable=not console.is_terminal,
+            ):
+                pairs[at] = _timed_again(pairs[at], runs[at], confirmer, threshold)
+            confirmer.restart()
+    return replace(comparison, pairs=pairs)
 
 
-def _confirm(pair: Pair, confirmer: Confirmer, threshold: float) -> Pair:
-    if not pair.can_be_confirmed:
-        return Pair(pair.a, pair.b, None, None)
+def _timed_again(pair: Pair, runs: list[list[Times]], confirmer: Confirmer, threshold: float) -> Pair:
     try:
-        paired = confirmer.time(
-            pair.a, pair.b, threshold, lambda first: _ratio(first).verdict(threshold) == "same"
-        )
+        runs.append(confirmer.time(pair.a, pair.b, threshold))
     except NotPairedError as error:
         return Pair(pair.a, pair.b, None, None, str(error))
-    ratio = _ratio(paired)
+    paired = pooled_ratio(runs)
+    ratio = Ratio(paired.a_us, paired.a_us * paired.value, (paired.low, paired.high))
     return Pair(pair.a, pair.b, ratio, ratio.verdict(threshold))
-
-
-def _ratio(paired: PairedRatio) -> Ratio:
-    return Ratio(paired.a_us, paired.a_us * paired.value, (paired.low, paired.high))

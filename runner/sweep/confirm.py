@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runner.backends.discovery import discover
+from runner.backends.discovery import BACKENDS, discover
 from runner.cases.case import Case, Job, checked_case
 from runner.cases.plan import make_plan
 from runner.config.argv import parse_arguments
@@ -29,13 +29,14 @@ from runner.sweep.pins import PinnedBuilds
 from runner.sweep.restored_build import RestoredBuild
 from runner.sweep.starter import WorkerStarter
 from runner.sweep.tasks import run_task
-from runner.sweep.turns import NotPairedError, Side, time_in_turns
-from runner.timing.paired import PairedRatio, combined
+from runner.sweep.turns import NotPairedError, Side, Until, time_in_turns
+from runner.timing.paired import PairedRatio, Times
 from runner.worker.messages import AvailableDevices, Hold
 from runner.worker.outcome import Workload
 
 Record = Mapping[str, Any]
-_RUN_S = 0.35  # two runs and their new workers fit in a second
+_RUN_S = 0.35  # a case may need two runs, and is to take under a second
+_RUN_PAIRS = 32
 
 
 class Confirmer:
@@ -57,10 +58,13 @@ class Confirmer:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    def time(
-        self, a: Record, b: Record, threshold: float, is_same: Callable[[PairedRatio], bool]
-    ) -> PairedRatio:
-        """A change must show again in new processes. Raises NotPairedError."""
+    def restart(self) -> None:
+        """Later turns are taken by new processes."""
+        self._a.close()
+        self._b.close()
+
+    def time(self, a: Record, b: Record, threshold: float) -> list[Times]:
+        """Until the ratio is clearly within the threshold or beyond it. Raises NotPairedError."""
         factor, settings = 1 + threshold, self._b.job(b["job"]).settings
 
         def is_clear(ratio: PairedRatio) -> bool:
@@ -68,12 +72,7 @@ class Confirmer:
             return is_within or ratio.low > factor or ratio.high < 1 / factor
 
         sides = self._a.side(a, b["backend"], settings), self._b.side(b, b["backend"], settings)
-        first = run_task(time_in_turns(*sides, is_clear, _RUN_S))
-        if is_same(first):
-            return first
-        for side in sides:
-            side.workers.discard(side.key)
-        return combined([first, run_task(time_in_turns(*sides, is_clear, _RUN_S))])
+        return run_task(time_in_turns(*sides, Until(is_clear, _RUN_S, _RUN_PAIRS)))
 
 
 class _StoredSweep:
@@ -152,6 +151,8 @@ class _StoredSweep:
 
     def _workers_for(self, backend: str, device_id: int, job: Job, build: RestoredBuild) -> IsolatedWorkers:
         install, environment = discover(backend), dict(job.environment)
+        if job.settings.timing.timer == "kernel":
+            install = BACKENDS[install.backend].tracing_kernels(install)
         if build.has_dependencies:
             before = {**os.environ, **environment, **dict(install.environment)}.get("LD_LIBRARY_PATH")
             search = {"LD_LIBRARY_PATH": ":".join(filter(None, [*build.library_folders, before]))}

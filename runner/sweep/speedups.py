@@ -16,7 +16,8 @@ from runner.sweep.inspection import InspectedCase
 from runner.sweep.observer import Observer
 from runner.sweep.pool import DevicePool
 from runner.sweep.tasks import Task, run_tasks
-from runner.sweep.turns import NotPairedError, Side, time_in_turns
+from runner.sweep.turns import NotPairedError, Side, Until, time_in_turns
+from runner.timing.paired import paired_ratio
 from runner.worker.messages import Hold
 
 _PRECISION = 1.04  # the interval's upper end over its lower
@@ -75,10 +76,9 @@ class Speedups:
             for each in cases
         )
         seconds = _TIME_SHARE * a.job.settings.timing.max_time_s
+        until = Until(lambda ratio: ratio.high <= _PRECISION * ratio.low, seconds)
         try:
-            ratio = yield from time_in_turns(
-                a, b, lambda ratio: ratio.high <= _PRECISION * ratio.low, seconds
-            )
+            ratio = paired_ratio((yield from time_in_turns(a, b, until)))
         except NotPairedError as error:
             self._observer.note(f"{a.hold.case.describe()}: its speedup has no interval. {error}")
             return None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from statistics import median
 from typing import TypeVar
 
 from runner.cases.case import Job
@@ -13,7 +14,7 @@ from runner.sweep.device import IMPORTS_S, DeviceWorkers
 from runner.sweep.keys import WorkerKey
 from runner.sweep.process import WorkerLostError
 from runner.sweep.tasks import Task
-from runner.timing.paired import FEWEST_PAIRS, PairedRatio, paired_ratio
+from runner.timing.paired import FEWEST_PAIRS, PairedRatio, Times, paired_ratio
 from runner.worker.messages import Hold, Lock, Release, Request, Turn, TurnTime
 from runner.worker.outcome import Outcome, Workload
 
@@ -51,10 +52,24 @@ class Side:
         return reply
 
 
-def time_in_turns(
-    a: Side, b: Side, is_clear: Callable[[PairedRatio], bool], seconds: float
-) -> Task[PairedRatio]:
-    """Stops after about `seconds` at the latest, unless launches are slow. Raises NotPairedError."""
+@dataclass(frozen=True)
+class Until:
+    is_clear: Callable[[PairedRatio], bool]
+    seconds: float
+    # A busy machine needs more pairs and gives fewer. So this many are taken, unless launches are slow.
+    pairs: int = FEWEST_PAIRS
+
+    def is_over(self, pairs: Sequence[Times], elapsed_s: float) -> bool:
+        if len(pairs) < FEWEST_PAIRS:
+            return False
+        is_slow = median(map(sum, pairs)) * len(pairs) >= 1e6 * self.seconds
+        if elapsed_s >= self.seconds and (is_slow or len(pairs) >= self.pairs):
+            return True
+        return len(pairs) >= _ENOUGH_PAIRS and self.is_clear(paired_ratio(pairs))
+
+
+def time_in_turns(a: Side, b: Side, until: Until) -> Task[list[Times]]:
+    """Raises NotPairedError."""
     held: list[Side] = []
     try:
         for side in (a, b):
@@ -62,7 +77,7 @@ def time_in_turns(
             held.append(side)
             side.verify(workload)
         yield from a.ask(Lock(a.hold.case.slot))
-        ratio = yield from _take_turns(a, b, is_clear, time.monotonic() + seconds)
+        pairs = yield from _take_turns(a, b, until)
     except NotPairedError:
         for side in held:
             with suppress(NotPairedError):
@@ -70,15 +85,13 @@ def time_in_turns(
         raise
     for side in held:
         yield from side.ask(Release(side.hold.case.slot))
-    return ratio
+    return pairs
 
 
-def _take_turns(
-    a: Side, b: Side, is_clear: Callable[[PairedRatio], bool], deadline: float
-) -> Task[PairedRatio]:
-    pairs: list[tuple[float, float]] = []
-    core = None
-    while True:
+def _take_turns(a: Side, b: Side, until: Until) -> Task[list[Times]]:
+    pairs: list[Times] = []
+    core, start = None, time.monotonic()
+    while not until.is_over(pairs[_WARMUP_PAIRS:], time.monotonic() - start):
         for order in ((0, 1), (1, 0)):
             turns = {}
             for at in order:
@@ -88,9 +101,4 @@ def _take_turns(
             if turns[0].off_stream != turns[1].off_stream:
                 raise NotPairedError("Only one of them works outside its stream, so no timer suits both.")
             pairs.append((turns[0].time_us, turns[1].time_us))
-        if len(pairs) >= _WARMUP_PAIRS + FEWEST_PAIRS:
-            ratio = paired_ratio(pairs[_WARMUP_PAIRS:])
-            if time.monotonic() >= deadline or (
-                len(pairs) >= _WARMUP_PAIRS + _ENOUGH_PAIRS and is_clear(ratio)
-            ):
-                return ratio
+    return pairs[_WARMUP_PAIRS:]

@@ -9,11 +9,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import fmean, median
+from statistics import geometric_mean, median
 
 # Not 95%: the interval is looked at again and again until it is narrow enough.
 _CONFIDENCE = 0.99
 FEWEST_PAIRS = 8  # with fewer, even the range of all is no such interval
+Times = tuple[float, float]  # of A and of B, in microseconds
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class PairedRatio:
     high: float
 
 
-def paired_ratio(pairs: Sequence[tuple[float, float]]) -> PairedRatio:
+def paired_ratio(pairs: Sequence[Times]) -> PairedRatio:
     """The median ratio, with the sign test's interval, which assumes nothing of the noise's shape."""
     ratios = sorted(b_us / a_us for a_us, b_us in pairs)
     outside = _outside(len(ratios))
@@ -35,14 +36,12 @@ def paired_ratio(pairs: Sequence[tuple[float, float]]) -> PairedRatio:
     )
 
 
-def combined(runs: Sequence[PairedRatio]) -> PairedRatio:
+def pooled_ratio(runs: Sequence[Sequence[Times]]) -> PairedRatio:
     """Of runs in different processes. The interval covers each run, since memory can lie well or badly."""
-    values = [run.value for run in runs]
+    pooled = paired_ratio([pair for run in runs for pair in run])
+    values = [paired_ratio(run).value for run in runs]
     return PairedRatio(
-        fmean(run.a_us for run in runs),
-        math.exp(fmean(map(math.log, values))),
-        min(fmean(run.low for run in runs), *values),
-        max(fmean(run.high for run in runs), *values),
+        pooled.a_us, geometric_mean(values), min(pooled.low, *values), max(pooled.high, *values)
     )
 
 

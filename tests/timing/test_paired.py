@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from runner.timing.paired import PairedRatio, combined, paired_ratio
+from runner.timing.paired import paired_ratio, pooled_ratio
 
 
 @pytest.mark.parametrize(("count", "ends"), [(8, (1, 8)), (12, (2, 11)), (20, (4, 17)), (100, (37, 64))])
@@ -23,5 +23,5 @@ def test_spells_and_outliers_leave_the_ratio_alone():
 
 
 def test_a_change_that_new_processes_do_not_show_is_within_the_interval():
-    both = combined([PairedRatio(10, 1.21, 1.2, 1.22), PairedRatio(10, 1.0, 0.99, 1.01)])
+    both = pooled_ratio([[(100, 121)] * 80, [(100, 100)] * 16])
     assert (both.value, both.low, both.high) == pytest.approx((1.1, 1.0, 1.21))
