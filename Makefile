@@ -92,6 +92,7 @@ $(PY):
 $(VENV)/.runner: pyproject.toml $(NATIVE) | $(PY)
 	@echo "Installing the runner into $(VENV); the native libraries take a minute or two to compile."
 	$(PIP) --editable .
+	@$(PY) -m compileall -q runner
 	@touch $@
 
 # The requirements of one extra, without building the package again.

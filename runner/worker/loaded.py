@@ -36,7 +36,8 @@ class LoadedFiles:
 
     def pass_over_installed(self) -> None:
         """Python's and the runtime's own files are no part of a case."""
-        self._seen.update(filter(is_installed, self._paths()))
+        python = f"{sys.base_prefix}/lib/"  # with libpython, and in a conda environment much else
+        self._seen.update(path for path in self._paths() if is_installed(path) or path.startswith(python))
         self._loads = self._modules = 0
 
     def take_new(self) -> dict[str, str]:
