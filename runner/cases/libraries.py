@@ -50,6 +50,10 @@ def describe_missing(job: Job, impl: str, key: str, name: str, backend: str) -> 
         return f"`build` ran, but {name} was not found{places}. Name the file that it writes in `library`."
     pointing = f"{key}.library=FILE" if "/" in name else "'library_path=[FOLDER]'"
     advice = f"Build it for backend {backend} and point at it with {pointing}"
-    others = [other for other, spec in impls.items() if not (spec.library or spec.source or other == impl)]
+    others = [
+        other
+        for other, spec in impls.items()
+        if not (spec.library or spec.source or spec.python or other == impl)
+    ]
     alternative = f", or choose 'impls=[{others[0]}]'" if others else ""
     return f"{name} was not found{places}. {advice}{alternative}."

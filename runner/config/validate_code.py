@@ -11,9 +11,11 @@ from runner.config.origins import BadKeyError
 from runner.errors import nearest
 
 _BACKENDS = ("ascend", "host", "cuda")
+_FOR_C = ("library", "source", "build", "header", "types", "include", "symbol", "prepare", "stream")
 
 
 def check_code(key: str, impl: ImplSpec) -> None:
+    _check_python(key, impl)
     _check_texts(f"{key}.library", impl.library, "path", takes_list=False)
     for suffix, step in (impl_steps(impl) | prepare_steps(impl)).items():
         _check_texts(f"{key}{suffix}.library", step.library, "path", takes_list=False)
@@ -40,6 +42,18 @@ def check_code(key: str, impl: ImplSpec) -> None:
         if getattr(impl, name):
             problem = "cannot go with `kernel`, which is built from `source`. Remove it, or use `call`."
             raise BadKeyError(f"{key}.{name}", problem)
+
+
+def _check_python(key: str, impl: ImplSpec) -> None:
+    if impl.python is None:
+        if impl.arrays is not None:
+            raise BadKeyError(f"{key}.arrays", "is for a `python` impl. For the golden, move it to the op.")
+        return
+    if ":" not in impl.python:
+        raise BadKeyError(f"{key}.python", "is not a function. Write file.py:name or package.module:name.")
+    for name in _FOR_C:
+        if getattr(impl, name) != getattr(ImplSpec(), name):
+            raise BadKeyError(f"{key}.{name}", "has no effect with `python`. Remove one of the two.")
 
 
 def _check_texts(key: str, value: Any, noun: str, takes_list: bool) -> None:

@@ -80,6 +80,9 @@ class CallImpl:
     def host_functions(self) -> HostFunctions:
         return HostFunctions(self)
 
+    def own_stream(self) -> None:
+        return None
+
     def bind(self, scope: Scope, placement: Placement) -> StepLauncher:
         return StepLauncher(self.steps, scope, placement)
 

@@ -60,6 +60,9 @@ class Launcher(Protocol):
     def error(self, call: Call, code: int) -> CaseError:
         """The error for one of those calls, which has just returned `code`."""
 
+    def collect(self) -> None:
+        """Once the device is idle: puts outputs that the last launch left elsewhere into their buffers."""
+
 
 class Impl(Protocol):
     """One way to launch an op, for one set of parameter values. Making one loads nothing."""
@@ -74,6 +77,9 @@ class Impl(Protocol):
 
     def host_functions(self) -> Any:
         """The `lib` that `setup` receives."""
+
+    def own_stream(self) -> int | None:
+        """Readies this thread for a case. An impl that cannot take the runner's stream lends its own."""
 
     def bind(self, scope: Scope, placement: Placement) -> Launcher: ...
 

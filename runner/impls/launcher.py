@@ -131,5 +131,8 @@ class StepLauncher:
         self._calls = [step.arm(fresh) for step in self._steps]
         return self._calls
 
+    def collect(self) -> None:
+        """C writes through the pointers that it is given."""
+
     def error(self, call: Call, code: int) -> DeviceError:
         return self._device.error("launch", self._steps[self._calls.index(call)].name, code)

@@ -69,7 +69,8 @@ class Launchable(Protocol):
 
     def timer(self, make: MakeTimer) -> Timer: ...
 
-    def synchronize(self) -> None: ...
+    def synchronize(self) -> None:
+        """Afterwards the buffers hold what the last launch gave."""
 
     def close(self) -> None:
         """Frees everything, once nothing is queued."""
@@ -101,6 +102,7 @@ class BoundCase:
         self._judged = [tensor for tensor in resolved.tensors if tensor.name in resolved.problem.rules]
 
     def bind(self, data: Arrays) -> None:
+        self._stream = self._resolved.impl.own_stream() or self._stream
         tensors, slack_bytes = self._resolved.tensors, self._resolved.problem.slack_bytes
         self._buffers = CaseBuffers(self._device, self._stream, tensors, slack_bytes, self._resources)
         self._load(data)
@@ -162,7 +164,8 @@ class BoundCase:
                     raise launcher.error(call, code)
             self._mark("sync")
             self._device.synchronize(self._stream)
-            self.synchronize()  # the launcher may have used a stream of its own
+            self._device.synchronize()  # the launcher may have used a stream of its own
+        launcher.collect()
         self._mark("check")
 
     def overreads(self) -> list[str]:
@@ -198,14 +201,21 @@ class BoundCase:
         return make(TimedLaunch(self._context, self._stream, self._launcher, *restoring, self._resources))
 
     def _watch_outputs(self) -> Callable[[], bool]:
+        self.synchronize()
         self.poison_outputs()
         self.synchronize()
         before = self.read()
-        return lambda: self.still_holds(before)
+
+        def is_untouched() -> bool:
+            self.synchronize()
+            return self.still_holds(before)
+
+        return is_untouched
 
     def synchronize(self) -> None:
         self._device.synchronize()
+        self._launcher.collect()
 
     def close(self) -> None:
         with self._resources:
-            self.synchronize()
+            self._device.synchronize()

@@ -37,6 +37,7 @@ class Function:
     reference: str
     body: Callable[..., Any]
     parameters: Mapping[str, inspect.Parameter]
+    file: Path
     file_version: str
     arrays: str = "numpy"  # what it takes
     device: str = "cpu"  # where its torch tensors are
@@ -72,6 +73,10 @@ class Function:
         finally:
             float_mode.restore()
 
+    def describe(self, error: BaseException) -> str:
+        """For one who calls `body` itself."""
+        return f"{self.reference} raised {describe(error, quoting_from=0)}"
+
     def _run(self, arguments: Mapping[str, Any]) -> Any:
         if self.arrays == "numpy":
             return self.body(**arguments)
@@ -100,7 +105,8 @@ class Functions:
         """Raises BadKeyError."""
         with at_key(use.key):
             function = self._load(use.reference, origins)
-            function.require_only(use.offered)
+            if use.offered is not None:
+                function.require_only(use.offered)
             if use.arrays == "torch" and not sys.modules.get("torch"):
                 self._module("torch", origins)
         return function if use.arrays == function.arrays else replace(function, arrays=use.arrays)
@@ -119,9 +125,10 @@ class Functions:
             if not callable(body):
                 defined = [each for each, value in vars(module).items() if inspect.isfunction(value)]
                 raise ValueError(f"{place} has no function '{name}'. {nearest(name, defined)}")
-            parameters = inspect.signature(body).parameters
-            version = file_version(getattr(module, "__file__", None) or "") or ""
-            self._functions[key] = Function(reference, body, parameters, version)
+            file = getattr(module, "__file__", None) or place
+            self._functions[key] = Function(
+                reference, body, _parameters(body), Path(file), file_version(file) or ""
+            )
         return self._functions[key]
 
     def _module(self, place: str, origins: Origins) -> ModuleType:
@@ -147,6 +154,14 @@ class Functions:
             exec(compile(path.read_bytes(), path, "exec", dont_inherit=True, optimize=0), vars(module))
             self._files[path] = module
         return self._files[path]
+
+
+def _parameters(body: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """One of torch's own, written in C++, tells none. An impl's `args` can still call it."""
+    try:
+        return inspect.signature(body).parameters
+    except ValueError:
+        return {}
 
 
 class _SourceLoader(SourceFileLoader):

@@ -85,7 +85,7 @@ class FunctionUse:
 
     key: str
     reference: str
-    offered: tuple[str, ...]
+    offered: tuple[str, ...] | None  # None if its caller checks them
     arrays: str = "numpy"
 
 

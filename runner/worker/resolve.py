@@ -24,9 +24,11 @@ from runner.cases.templates import names_in
 from runner.cases.tensors import Tensor, TensorOrList, members, resolve_tensor, restate
 from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
-from runner.errors import CaseError
+from runner.errors import CaseError, SkippedError
 from runner.impls.call_impl import CallImpl
 from runner.impls.interface import Impl
+from runner.impls.python_impl import PythonImpl
+from runner.impls.python_memory import NumpyViews, TorchViews, Views
 from runner.impls.values import Address, Handle
 from runner.worker.functions import Function, Functions
 from runner.worker.inputs import INIT_NAMES, earlier_inputs
@@ -43,7 +45,7 @@ class ResolvedCase:
     tensors: list[Tensor]  # as this impl places them
     golden_type: str
     golden_functions: tuple[FunctionUse, ...]  # the golden, the checks and the inputs' fills
-    impl_functions: Mapping[FunctionUse, Function]  # `setup` and the fills of scratch tensors
+    impl_functions: Mapping[FunctionUse, Function]  # `python`, `setup` and the fills of scratch tensors
     torch_device: TorchDevice
     draw: int = 0  # which set of inputs
 
@@ -64,6 +66,7 @@ class CaseResolver:
         self._templated: dict[tuple[Job, str], list[str]] = {}
         self._device = device
         self._torch_device = BACKENDS[install.backend].torch_device(device.info.id if device else 0)
+        self._torch_device.prepare()
         self._sync_address = cache(lambda: Address(device.sync_address() if device else 0))
 
     def resolve(self, job: Job, case: Case, judged: bool = True, draw: int = 0) -> ResolvedCase:
@@ -77,8 +80,13 @@ class CaseResolver:
             kind = kind if any(rule.needs_golden for rule in problem.rules.values()) else "none"
         golden = [_golden_use(job, problem)] if kind in COMPUTED_GOLDENS else []
         scope, preconditions = impl_scope(job, case, problem, machine)
-        impl = self._impl(job, case, scope.names)
         functions: dict[FunctionUse, Function] = {}
+        if python := _python_use(job, case):
+            views = self._views(python)
+            functions[python] = self._functions.load(python, job.origins)
+            impl: Impl = PythonImpl(job.settings.op, case.impl, functions[python], views)
+        else:
+            impl = self._impl(job, case, scope.names)
         if setup := _setup_use(job, case, scope):
             functions[setup] = self._functions.load(setup, job.origins)
             scope = self._set_up(functions[setup], impl, scope)
@@ -104,6 +112,15 @@ class CaseResolver:
             self._torch_device,
             draw,
         )
+
+    def _views(self, python: FunctionUse) -> Views:
+        if python.arrays == "torch":
+            return TorchViews(self._torch_device)
+        if not self._install.is_host:
+            raise SkippedError(
+                "requires", f"numpy cannot reach the memory of backend {self._install.backend}."
+            )
+        return NumpyViews()
 
     def _model_chip(self, job: Job, case: Case) -> ModelChip | None:
         """The chip that the impl sees, if it is AscendC on the model."""
@@ -161,6 +178,12 @@ def _check_uses(job: Job, case: Case, problem: Problem) -> list[FunctionUse]:
         FunctionUse(keys.get(each, "check.function"), each, offered, job.settings.op.arrays)
         for each in problem.check_functions
     ]
+
+
+def _python_use(job: Job, case: Case) -> FunctionUse | None:
+    spec = job.settings.op.impls[case.impl]
+    key = f"op.impls.{case.impl}.python"
+    return None if spec.python is None else FunctionUse(key, spec.python, None, spec.arrays or "torch")
 
 
 def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:

@@ -21,13 +21,13 @@ def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
     return [each for each in frames if not is_runner_code(each.filename) and "importlib" not in each.filename]
 
 
-def describe(error: BaseException) -> str:
-    """The exception, and the line that led to it in the function itself. A helper's line follows."""
+def describe(error: BaseException, quoting_from: int = 1) -> str:
+    """The exception, and where it left the function. The user's last line below that is quoted."""
     frames = frames_of(error)
     place = f" at {frames[0].filename}:{frames[0].lineno}" if frames else ""
     text = f"{type(error).__name__}{place}: {error}"
-    if helpers := [each for each in frames[1:] if each.line and not is_installed(each.filename)]:
-        text += f"\n{helpers[-1].filename}:{helpers[-1].lineno}: {helpers[-1].line}"
+    if own := [each for each in frames[quoting_from:] if each.line and not is_installed(each.filename)]:
+        text += f"\n{own[-1].filename}:{own[-1].lineno}: {own[-1].line}"
     return text
 
 
