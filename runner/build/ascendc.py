@@ -48,10 +48,20 @@ _CUBE_NAMES = re.compile(
     r"[Mm]atmul\w*|MultiCoreMatmul\w+|REGIST_MATMUL_OBJ|TCubeTiling|CubeFormat|Mmad\w*|LoadData\w*|Fixpipe\w*"
     r"|N[dz]2N[dz]Params|Conv[23]D\w*|InitConstValue\w*"
 )
+_CUBE_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
+# CANN's, so they are gaps of the model even where the source leaves the namespace out.
+_LACKING_NAMES = re.compile(
+    r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
+    r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
+    r"|SelectWithBytesMask|CastDeq\w*|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation|RepeatReduceSum"
+    r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
+    r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
+)
 _MISSING_NAME = re.compile(
     r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"
     r"|[‘']AscendC::(?P<b>\w+)[’'] has not been declared"
     r"|no (?:member|type|template) named '(?P<c>\w+)' in namespace 'AscendC"
+    r"|no arguments to [‘'](?P<bare3>\w+)[’'] that depend"
     r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
     r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
 )
@@ -146,6 +156,8 @@ def explain(messages: str) -> str | None:
         return f"{place}: the model lacks this: {gap[2]}. It may still run on an NPU."
     if _HEADERS_OF_950.search(text):
         return f"{place}: {_FOR_950.format('This header')}"
+    if _CUBE_HEADERS.search(text):
+        return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
     if missing := _MISSING_NAME.search(text):
         name = missing[missing.lastgroup or 0]
         if _CUBE_NAMES.fullmatch(name):
@@ -154,6 +166,8 @@ def explain(messages: str) -> str | None:
             )
         if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
             return f"{place}: the model lacks this: operator projects, whose build supplies {name}."
+        if _LACKING_NAMES.fullmatch(name):
+            return f"{place}: the model lacks this: {name}. It may still run on an NPU."
         if missing.lastgroup in ("a", "b", "c"):
             return (
                 f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."

@@ -22,7 +22,9 @@ __global__ __aicore__ void k(LocalTensor<bfloat16_t> b, LocalTensor<half> h) {
         ("Cast(b, h, RoundMode::CAST_RINT, 8)", "the Ascend 910B lacks this: no Cast joins these two types"),
         ("TQue<TPosition::A1, 1> queue", "the model lacks this: the memories of a cube core."),
         ("MmadParams params", "the model lacks this: cube cores, which MmadParams needs."),
-        ("AscendC::LayerNorm(h, h)", "the model lacks this: AscendC::LayerNorm."),
+        ("AscendC::Novel(h, h)", "the model lacks this: AscendC::Novel. If it is spelt right"),
+        ("LayerNorm(h, h)", "the model lacks this: LayerNorm."),
+        ('#include "lib/matmul_intf.h"\n', "the model lacks this: cube cores, for this header."),
     ],
 )
 def test_a_gap_is_named_at_the_users_line(compile_text, compiler, statement, expected):
