@@ -40,36 +40,10 @@ _NUMBER_TYPE = re.compile(
 _BEFORE_STATEMENT = (";", "{", "}", ")", ":", "else", "do")
 
 _WORDS_OF_950 = re.compile(r"MicroAPI|RegTensor|MaskReg|Simt|asc_vf_call|__VEC_SCOPE__|__sim[dt]_\w+__")
-_HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
-_FOR_950 = (
+FOR_950 = (
     "{} is for the Ascend 950's register or SIMT programming. The model imitates the 910B, which has neither."
 )
-_CUBE_NAMES = re.compile(
-    r"[Mm]atmul\w*|MultiCoreMatmul\w+|REGIST_MATMUL_OBJ|TCubeTiling|CubeFormat|Mmad\w*|LoadData\w*|Fixpipe\w*"
-    r"|N[dz]2N[dz]Params|Conv[23]D\w*|InitConstValue\w*"
-)
-_CUBE_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
-# CANN's, so they are gaps of the model even where the source leaves the namespace out.
-_LACKING_NAMES = re.compile(
-    r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
-    r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
-    r"|SelectWithBytesMask|CastDeq\w*|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation|RepeatReduceSum"
-    r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
-    r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
-)
-_MISSING_NAME = re.compile(
-    r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"
-    r"|[‘']AscendC::(?P<b>\w+)[’'] has not been declared"
-    r"|no (?:member|type|template) named '(?P<c>\w+)' in namespace 'AscendC"
-    r"|no arguments to [‘'](?P<bare3>\w+)[’'] that depend"
-    r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
-    r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
-)
-_PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
-_ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
-_ASKED_FROM = re.compile(rf"{_PLACE}\s+(?:required from|note: in instantiation of)", re.MULTILINE)
 _HIDDEN_TEMPLATE = re.compile(r"[‘'](\w+)[’'] was not declared in this scope; did you mean .AscendC::\1\b")
-_GAP = re.compile(r'the (910B|model) lacks this: ([^"\n]*)')
 
 
 class Refusal(Exception):
@@ -141,40 +115,6 @@ def compile_object(
         expanded.unlink(missing_ok=True)
 
 
-def explain(messages: str) -> str | None:
-    """The first error at the user's own line, if it is a gap of the chip or of the model; else None."""
-    error = _ERROR.search(messages)
-    if error is None:
-        return None
-    place, text = f"{error['file']}:{error['line']}", error["text"]
-    if gap := _GAP.search(text):
-        askers = [found for found in _ASKED_FROM.finditer(messages) if not _is_ours(found["file"])]
-        if _is_ours(error["file"]) and askers:
-            place = f"{askers[0]['file']}:{askers[0]['line']}"
-        if gap[1] == "910B":
-            return f"{place}: the Ascend 910B lacks this: {gap[2]}."
-        return f"{place}: the model lacks this: {gap[2]}. It may still run on an NPU."
-    if _HEADERS_OF_950.search(text):
-        return f"{place}: {_FOR_950.format('This header')}"
-    if _CUBE_HEADERS.search(text):
-        return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
-    if missing := _MISSING_NAME.search(text):
-        name = missing[missing.lastgroup or 0]
-        if _CUBE_NAMES.fullmatch(name):
-            return (
-                f"{place}: the model lacks this: cube cores, which {name} needs. It may still run on an NPU."
-            )
-        if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
-            return f"{place}: the model lacks this: operator projects, whose build supplies {name}."
-        if _LACKING_NAMES.fullmatch(name):
-            return f"{place}: the model lacks this: {name}. It may still run on an NPU."
-        if missing.lastgroup in ("a", "b", "c"):
-            return (
-                f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."
-            )
-    return None
-
-
 def rewrite(expanded: str) -> str:
     """Turns preprocessed AscendC into C++, and keeps every token on its line."""
     tokens = list(_users_tokens(expanded))
@@ -184,7 +124,7 @@ def rewrite(expanded: str) -> str:
     for at, token in enumerate(tokens):
         if _WORDS_OF_950.fullmatch(token.text) or words[at : at + 3] == ["AscendC", "::", "Reg"]:
             name = "AscendC::Reg" if token.text == "AscendC" else token.text
-            raise Refusal(f"{_place(expanded, token.start)}: error: {_FOR_950.format(name)}")
+            raise Refusal(f"{_place(expanded, token.start)}: error: {FOR_950.format(name)}")
         try:
             if token.text == "<<<" and words[at - 1] != "operator":
                 _rewrite_launch(tokens, words, at)
@@ -357,10 +297,6 @@ def _texts(sources: Iterable[Path], include: Sequence[Path]) -> Iterator[str]:
         waiting += [folder / name for name in _INCLUDE.findall(text) for folder in (path.parent, *include)]
 
 
-def _is_ours(file: str) -> bool:
-    return "ascendc/include/" in file
-
-
 def _main() -> int:
     parser = argparse.ArgumentParser(description="Compiles one AscendC source to an object for the model.")
     parser.add_argument("compiler")
@@ -372,8 +308,6 @@ def _main() -> int:
         [given.compiler], given.source, given.output, given.flags, Path(f"{given.output}.d")
     )
     sys.stderr.write(done.stderr)
-    if done.returncode != 0 and (reason := explain(done.stderr)):
-        print(reason, file=sys.stderr)
     return done.returncode
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from runner.backends.interface import DeviceInfo, Install
 from runner.build import ascendc
+from runner.build.ascendc_gaps import explain
 from runner.build.toolchain import Workspace, compile_flags, version_line
 from runner.build.tools import Tools, find_compiler
 from runner.bundle import native_dir
@@ -51,7 +52,7 @@ class HostToolchain:
     def _compile_ascendc(self, source: Path, compiled: Path, flags: list[str], workspace: Workspace) -> None:
         depfile = compiled.with_suffix(".d")
         done = ascendc.compile_object(self.compiler, source, compiled, flags, depfile, workspace.attempt)
-        if done.returncode != 0 and (reason := ascendc.explain(done.stderr)):
+        if done.returncode != 0 and (reason := explain(done.stderr)):
             raise BuildError(reason)
         workspace.check(done)
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from runner.build import ascendc
+from runner.build.ascendc_gaps import explain
 
 KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;
@@ -32,13 +32,13 @@ def test_a_gap_is_named_at_the_users_line(compile_text, compiler, statement, exp
         pytest.skip(f"needs {compiler}")
     done = compile_text(KERNEL % statement, compiler=compiler)
     assert done.returncode != 0
-    assert ascendc.explain(done.stderr).startswith(f"kernel.asc:4: {expected}")
+    assert explain(done.stderr).startswith(f"kernel.asc:4: {expected}")
 
 
 def test_the_users_own_mistake_is_left_to_the_compiler(compile_text):
     done = compile_text(KERNEL % "misspelt = 1")
     assert "kernel.asc:4:5: error" in done.stderr
-    assert ascendc.explain(done.stderr) is None
+    assert explain(done.stderr) is None
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ f32 each_lane(f32 x, Function function) {
 f32 relu(f32 x) { return x <= 0 ? f32{} : x; }
 
 // Max and Min pass a NaN on, and take -0 for less than 0.
-f32 larger(f32 a, f32 b) { return a == b ? f32(u32(a) & u32(b)) : (a > b) | (a != a) ? a : b; }
-f32 smaller(f32 a, f32 b) { return a == b ? f32(u32(a) | u32(b)) : (a < b) | (a != a) ? a : b; }
+f32 larger(f32 a, f32 b) { return a == b ? f32(u32(a) & u32(b)) : ((a > b) | (a != a)) ? a : b; }
+f32 smaller(f32 a, f32 b) { return a == b ? f32(u32(a) | u32(b)) : ((a < b) | (a != a)) ? a : b; }
 
 template <Operation kOperation>
 f32 apply([[maybe_unused]] f32 dst, f32 a, [[maybe_unused]] f32 b) {

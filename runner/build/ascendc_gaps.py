@@ -1,0 +1,72 @@
+"""Tells from a compile error what the chip, or else the model, lacks."""
+
+from __future__ import annotations
+
+import re
+
+from runner.build.ascendc import FOR_950
+
+_HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
+_CUBE_NAMES = re.compile(
+    r"[Mm]atmul\w*|MultiCoreMatmul\w+|REGIST_MATMUL_OBJ|TCubeTiling|CubeFormat|Mmad\w*|LoadData\w*|Fixpipe\w*"
+    r"|N[dz]2N[dz]Params|Conv[23]D\w*|InitConstValue\w*"
+)
+_CUBE_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
+# CANN's, so they are gaps of the model even where the source leaves the namespace out.
+_LACKING_NAMES = re.compile(
+    r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
+    r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
+    r"|SelectWithBytesMask|CastDeq\w*|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation|RepeatReduceSum"
+    r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
+    r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
+)
+_MISSING_NAME = re.compile(
+    r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"
+    r"|[‘']AscendC::(?P<b>\w+)[’'] has not been declared"
+    r"|no (?:member|type|template) named '(?P<c>\w+)' in namespace 'AscendC"
+    r"|no arguments to [‘'](?P<bare3>\w+)[’'] that depend"
+    r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
+    r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
+)
+_PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
+_ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
+_ASKED_FROM = re.compile(rf"{_PLACE}\s+(?:required from|note: in instantiation of)", re.MULTILINE)
+_GAP = re.compile(r'the (910B|model) lacks this: ([^"\n]*)')
+
+
+def explain(messages: str) -> str | None:
+    """The first error at the user's own line, if it is a gap of the chip or of the model; else None."""
+    error = _ERROR.search(messages)
+    if error is None:
+        return None
+    place, text = f"{error['file']}:{error['line']}", error["text"]
+    if gap := _GAP.search(text):
+        askers = [found for found in _ASKED_FROM.finditer(messages) if not _is_ours(found["file"])]
+        if _is_ours(error["file"]) and askers:
+            place = f"{askers[0]['file']}:{askers[0]['line']}"
+        if gap[1] == "910B":
+            return f"{place}: the Ascend 910B lacks this: {gap[2]}."
+        return f"{place}: the model lacks this: {gap[2]}. It may still run on an NPU."
+    if _HEADERS_OF_950.search(text):
+        return f"{place}: {FOR_950.format('This header')}"
+    if _CUBE_HEADERS.search(text):
+        return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
+    if missing := _MISSING_NAME.search(text):
+        name = missing[missing.lastgroup or 0]
+        if _CUBE_NAMES.fullmatch(name):
+            return (
+                f"{place}: the model lacks this: cube cores, which {name} needs. It may still run on an NPU."
+            )
+        if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
+            return f"{place}: the model lacks this: operator projects, whose build supplies {name}."
+        if _LACKING_NAMES.fullmatch(name):
+            return f"{place}: the model lacks this: {name}. It may still run on an NPU."
+        if missing.lastgroup in ("a", "b", "c"):
+            return (
+                f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."
+            )
+    return None
+
+
+def _is_ours(file: str) -> bool:
+    return "ascendc/include/" in file
