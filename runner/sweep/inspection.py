@@ -47,7 +47,7 @@ class InspectedCase:
     @property
     def keys(self) -> tuple[WorkerKey, ...]:
         """Of the workers that take part in it."""
-        return self.key, golden_key(self.job), *([self.golden.key] if self.golden else [])
+        return self.key, golden_key(self.job, self.case), *([self.golden.key] if self.golden else [])
 
 
 def inspect(
@@ -64,8 +64,12 @@ def inspect(
     found: dict[str, Inspected] = {}
     for key, own in by_key.items():
         found.update(zip(map(_inspected_as, own), (yield from _inspect(workers, key, job, own)), strict=True))
-    uses = {use: case for name, case in reversed(every.items()) for use in found[name].golden_functions}
-    versions = yield from _import(workers, job, uses)
+    uses: dict[WorkerKey, dict[FunctionUse, Case]] = defaultdict(dict)
+    for name, case in reversed(every.items()):
+        uses[golden_key(job, case)].update(dict.fromkeys(found[name].golden_functions, case))
+    versions: dict[FunctionUse, str] = {}
+    for key, own_uses in uses.items():
+        versions |= yield from _import(workers, key, job, own_uses)
     device = workers.info and (workers.info.backend, workers.info.name)
     shared = cache(lambda value: value)  # a million cases hold one copy
 
@@ -110,10 +114,12 @@ def _inspect(
     return found
 
 
-def _import(workers: DeviceWorkers, job: Job, uses: dict[FunctionUse, Case]) -> Task[dict[FunctionUse, str]]:
+def _import(
+    workers: DeviceWorkers, key: WorkerKey, job: Job, uses: dict[FunctionUse, Case]
+) -> Task[dict[FunctionUse, str]]:
     request = Import(list(uses), job.origins)
     try:
-        loaded = yield from workers.ask(golden_key(job), job, request, job.settings.timeout_s + START_S)
+        loaded = yield from workers.ask(key, job, request, job.settings.timeout_s + START_S)
     except WorkerLostError as error:
         raise _import_error(job, "op.golden", error) from None
     versions = {}

@@ -155,7 +155,8 @@ class IsolatedWorkers(DeviceWorkers):
         return outcome
 
     def _run(self, key: WorkerKey, worker: _Worker, job: Job, request: Run) -> Task[Outcome]:
-        golden = (yield from self._worker(golden_key(job))).process
+        judge = golden_key(job, request.case)
+        golden = (yield from self._worker(judge)).process
         ours, theirs = socket.socketpair()
         with ours, theirs:
             golden.send(ServeGolden(theirs))
@@ -165,13 +166,13 @@ class IsolatedWorkers(DeviceWorkers):
             outcome: Outcome = yield from self._reply(key, job.settings.timeout_s, beside=[golden])
         except WorkerLostError as error:
             if error.outcome.status == "timeout" and golden.stage != IDLE:
-                raise self._lose(golden_key(job), job.settings.timeout_s) from None
+                raise self._lose(judge, job.settings.timeout_s) from None
             outcome = error.outcome
         if outcome.faulted:
             self._end(key, gently=False)
-        yield from self._reply(golden_key(job), job.settings.timeout_s)
+        yield from self._reply(judge, job.settings.timeout_s)
         if outcome.stage == "memory" and outcome.faulted:
-            self._end(golden_key(job), gently=False)
+            self._end(judge, gently=False)
         worker.last_case = request.case if outcome.ran_cleanly and request.golden_for is None else None
         return outcome
 

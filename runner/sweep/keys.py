@@ -20,13 +20,18 @@ class WorkerKey(NamedTuple):
     code: str
 
 
+def golden_key(job: Job, case: Case) -> WorkerKey:
+    own = case.row.check and case.row.check.function
+    return WorkerKey(True, _golden_code(job) + (digest(own) if own else ""))
+
+
 @lru_cache(maxsize=256)
-def golden_key(job: Job) -> WorkerKey:
+def _golden_code(job: Job) -> str:
     op = job.settings.op
     functions = [op.golden, *(tensor.init for tensor in op.inputs.values())]
     checks = [op.check, job.settings.check, *(tensor.check for tensor in op.outputs.values())]
     functions += [check.function for check in checks if check]
-    return WorkerKey(True, digest(functions, op.arrays, job.origins.folders))
+    return digest(functions, op.arrays, job.origins.folders)
 
 
 def impl_key(job: Job, case: Case, device: DeviceInfo | None) -> WorkerKey:

@@ -38,15 +38,15 @@ def run_round(
 
 def _run(workers: DeviceWorkers, inspected: InspectedCase, request: Run) -> Task[Outcome]:
     """What earlier cases left in other workers must not be why this one finds too little memory."""
-    job, key = inspected.job, inspected.key
+    job, key, golden = inspected.job, inspected.key, golden_key(inspected.job, inspected.case)
     while True:
         try:
-            yield from workers.load(golden_key(job), job, inspected.golden_functions)
+            yield from workers.load(golden, job, inspected.golden_functions)
             yield from workers.load(key, job, inspected.impl_functions)
             outcome = yield from workers.run(key, job, request)
         except WorkerLostError as error:
             return error.outcome
-        if outcome.stage != "memory" or outcome.faulted or not workers.release_idle(key, golden_key(job)):
+        if outcome.stage != "memory" or outcome.faulted or not workers.release_idle(key, golden):
             return outcome
 
 

@@ -42,6 +42,7 @@ class Checker:
         self._bound = bound
         self._masks = masks
         self._compare = compare
+        self._has_function = bool(problem.check_functions)  # which sees the masked elements too
         self._dtypes = {tensor.name: tensor.dtype for tensor in members(problem.outputs)}
         masked = {each.name for each in masks}
         self._wholly_judged = {
@@ -75,7 +76,8 @@ class Checker:
             )
             outcome = self._confirm(outcome, self._launch(poison), poison, which)
             if outcome.reason == "mismatch" and number <= len(_IN_TURN):
-                hint = f"It found {poison.value} in unwritten memory, not NaN. {_CAUSES}"
+                hint = f"It found {poison.value} in unwritten memory, not NaN."
+                hint += f" {_CAUSES}" * (not self._follows_poison)
                 return replace(outcome, message=f"{outcome.message} {hint}")
             if outcome.status == "fail":
                 break
@@ -89,14 +91,15 @@ class Checker:
         if violation is None and self._bound.still_holds(self.written):
             return earlier
         before, self.written = self.written.outputs, self._bound.read()
-        if violation is None and not any(
+        differs = any(
             _differ(before[key], got, self._masks.get(key)) for key, got in self.written.outputs.items()
-        ):
+        )
+        if violation is None and not differs and not self._has_function:
             return earlier
         outcome = self._verdict(violation, poison)
         if outcome.status == "fail":
             return replace(outcome, message=f"{outcome.message}\nThe first launch was right; {which}")
-        return replace(earlier, warnings=(*earlier.warnings, CaseWarning("nondeterministic")))
+        return replace(earlier, warnings=(*earlier.warnings, *[CaseWarning("nondeterministic")] * differs))
 
     def as_it_is(self) -> Outcome:
         """Judges what an unchecked launch left."""

@@ -1,6 +1,6 @@
 """Finds a kernel that remembers: gives it new inputs at the old addresses, and sees if its outputs follow.
 
-That needs no golden. Only outputs that do not follow are judged against a second one.
+That needs no golden. The outputs are judged against a second one where it leaves a doubt.
 """
 
 from __future__ import annotations
@@ -21,7 +21,8 @@ from runner.worker.hazards import HazardWatch
 from runner.worker.inputs import Arrays
 
 _MOST_GROUPS = 4  # each costs a launch
-_KEPT_SHARE = 1 / 8  # of an output's elements other than zeros, from which on it may be a stale one
+# By an element's bytes: the share of an output's elements, zeros aside, that chance may leave as they were.
+_KEPT_BY_CHANCE = {1: 1 / 8, 2: 1 / 32}
 
 
 def changed_inputs(
@@ -81,7 +82,9 @@ def try_new_inputs(
         if all(before[key].tobytes() == latest[key].tobytes() for key in latest):
             ignored += dict.fromkeys(key.name for key in group)
     kept = any(
-        np.count_nonzero((first[key] == now) & (now != 0)) > _KEPT_SHARE * np.count_nonzero(now)
+        np.count_nonzero((first[key] == now) & (now != 0))
+        > _KEPT_BY_CHANCE.get(now.itemsize, 0) * np.count_nonzero(now)
         for key, now in latest.items()
     )
-    return Reaction(watch.after_timing() or bound.find_overrun(), ignored, is_doubtful=kept or bool(ignored))
+    together = any(len(group) > 1 for group in groups)  # the outputs may have followed only one of them
+    return Reaction(watch.after_timing() or bound.find_overrun(), ignored, kept or together or bool(ignored))

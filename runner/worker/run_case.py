@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Case
-from runner.cases.sharing import data_id, golden_id, golden_is_on_device
+from runner.cases.sharing import COMPUTED_GOLDENS, data_id, golden_id, golden_is_on_device
 from runner.cases.tensors import TensorId
 from runner.check.poison import Poison
 from runner.config.layers import check_value
 from runner.errors import CaseError, DeviceError
 from runner.results.case_warning import CaseWarning
-from runner.results.row import Accuracy
+from runner.results.row import RAN_RIGHT, Accuracy
 from runner.timing.lingering import OffStreamError
 from runner.timing.measure import measure
 from runner.worker.bound_case import Launchable, Mark
@@ -30,6 +30,9 @@ from runner.worker.new_inputs import try_new_inputs
 from runner.worker.outcome import Outcome
 from runner.worker.resolve import ResolvedCase
 
+_SMALL_BYTES = 4 << 20  # of a case's tensors, up to which a second golden is little beside its timing
+_SLOW_GOLDEN = 0.25  # of timeout_s, from which on a second one could cost the case its verdict
+
 
 @dataclass(frozen=True)
 class CaseRun:
@@ -42,7 +45,12 @@ class CaseRun:
     def run(self, request: Run, alone: Callable[[bool], None], set_up: Callable[[], ResolvedCase]) -> Outcome:
         """`alone` switches between having the device alone and sharing it. `set_up` resolves it anew."""
         settings, draw = self.resolved.job.settings, self.resolved.draw
-        data = self._begin(draw, wants_changes=request.is_first)
+        try:
+            data = self._begin(draw, wants_changes=request.is_first)
+        except CaseError as error:
+            if error.stage == "golden":
+                self._let_impl_refuse()
+            raise
         if data is None:
             return Outcome("error", lacks_golden=draw)
         with self._bound_to(data):
@@ -58,6 +66,16 @@ class CaseRun:
             if outcome.status != "fail" and data.changes:
                 outcome = self._with_new_inputs(outcome, checker, data, set_up, request.dump_folder)
         return outcome
+
+    def _let_impl_refuse(self) -> None:
+        """The arguments of a negative test are often ones for which the golden has no answer either."""
+        expect = self.resolved.case.row.expect
+        if expect and expect.status not in (*RAN_RIGHT, "fail"):
+            data = replace(self, resolved=replace(self.resolved, golden_type="none"))._begin(0)
+            assert data is not None
+            with self._bound_to(data):
+                if not self.watch.prepare(self.bound):
+                    self.watch.launch_checked(self.bound, Poison.NAN, ())
 
     def run_as_golden(self, judged: Case) -> Outcome:
         """Runs one impl under the guards, and makes its outputs the golden of another's case."""
@@ -115,9 +133,13 @@ class CaseRun:
         ignored = ", ".join(f"'{name}'" for name in reaction.ignored)
         if reaction.violation is not None:
             judged = failure(reaction.violation, Accuracy())
-        elif not reaction.is_doubtful:
+        elif not (reaction.is_doubtful or self._deserves_second_golden(outcome)):
             return outcome
-        elif self.resolved.golden_type == "file" or outcome.status == "unchecked":
+        elif (
+            self.resolved.golden_type == "file"
+            or outcome.status == "unchecked"
+            or data.golden_s > _SLOW_GOLDEN * self.resolved.job.settings.timeout_s
+        ):
             stale = bool(ignored) and self.bound.still_holds(checker.written)
             warning = CaseWarning("inputs_ignored", f"no output changed with {ignored}")
             return replace(outcome, warnings=(*outcome.warnings, *[warning] * stale))
@@ -132,6 +154,16 @@ class CaseRun:
         if ignored:
             note += f" No output changed with {ignored}: the kernel may remember an earlier launch."
         return replace(judged, message=f"{judged.message}\n{note}")
+
+    def _deserves_second_golden(self, outcome: Outcome) -> bool:
+        """Outputs also change if they scatter, or if only a part is remembered, such as a row's norm."""
+        if any(each.name == "nondeterministic" for each in outcome.warnings):
+            return True
+        return (
+            outcome.measurement is not None
+            and self.resolved.golden_type in COMPUTED_GOLDENS
+            and sum(tensor.nbytes for tensor in self.resolved.tensors) <= _SMALL_BYTES
+        )
 
     def _dumped(self, outcome: Outcome, checker: Checker, folder: Path) -> Outcome:
         """A dump that cannot be written leaves the verdict alone."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,19 @@ def scale(x, w):
     with Path("goldens.txt").open("a") as log:
         print(x[0], file=log)
     return x * w
+
+
+def slow_scale(x, w):
+    time.sleep(2.6)
+    return scale(x, w)
+
+
+def normal(rng, shape):
+    return rng.normal(size=shape)
+
+
+def is_product(x, w, y):
+    return np.allclose(y, x * w)
 
 
 def logging_setup():

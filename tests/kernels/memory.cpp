@@ -70,6 +70,24 @@ SCALE(remembers_weights) {
     scale(x, kept.data(), y, n);
 }
 
+SCALE(remembers_tail) {
+    scale(x, w, y, n);
+    static const float kept = y[n - 1];
+    y[n - 1] = kept;
+}
+
+SCALE(remembers_weights_and_scatters) {
+    static int launches = 0;
+    remembers_weights(x, w, y, n, k);
+    y[0] = nextafterf(y[0], ++launches % 2 ? 9 : -9);
+}
+
+// Right only while the first weight stays, though every output follows both inputs.
+SCALE(remembers_a_factor) {
+    static const float first = w[0];
+    for (int64_t i = 0; i < n; ++i) y[i] = x[i] * w[i] * (w[0] / first);
+}
+
 SCALE(seldom_wrong) {
     static int launches = 0;
     scale(x, w, y, n);

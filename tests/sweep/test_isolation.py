@@ -85,6 +85,18 @@ def test_two_goldens_each_get_their_own_module(project, sweep, builds):
     assert verdicts(sweep("-m", "op=first,second", "timing.timer=none")) == ["pass", "fail mismatch"]
 
 
+def test_two_rows_check_functions_each_get_their_own_module(project, sweep, builds):
+    check = "import helper\ndef check(x, y):\n    return bool(abs(y - helper.FACTOR * x).max() < 1e-5)\n"
+    for name, factor in (("first", 3), ("second", 4)):
+        project.write(f"{name}/helper.py", f"FACTOR = {factor}\n")
+        project.write(f"{name}/checks.py", check)
+    project.write("conf/op/scale.yaml", op({"plain": builds["plain"]}))
+    rows = ",".join(f"{{check:{{function:'{name}/checks.py:check'}}}}" for name in ("first", "second"))
+    rules = "op.check.rule=null"
+    frame = sweep("op=scale", f"shapes=[{rows}]", rules, "timing.timer=none")
+    assert verdicts(frame) == ["pass", "fail mismatch"]
+
+
 def test_resume_sees_a_changed_module_and_a_changed_linked_library(project, sweep, builds):
     shutil.copytree(builds["linked_right"].parent, project.path / "build")
     project.write("conf/op/scale.yaml", op({"linked": "./build/libscale.so"}))

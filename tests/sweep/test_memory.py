@@ -61,6 +61,30 @@ def test_a_remembered_result_fails(lab, golden):
     assert list(frame.time_us.notna()) == list(frame.passed)
 
 
+def test_a_remembered_part_fails(lab):
+    frame = lab.run("op=scale", impls("remembers_tail", "remembers_weights_and_scatters"))
+    assert verdicts(frame) == ["fail mismatch"] * 2
+    frame = lab.run("op=scale", impls("right", "remembers_a_factor"), *TIMED)
+    assert verdicts(frame) == ["pass", "fail mismatch"]
+
+
+def test_an_input_that_changes_with_others_cannot_be_remembered(lab):
+    fills = [f"op.inputs.{name}.init=goldens.py:normal" for name in "xw"]
+    frame = lab.run("op=scale", impls("right", "remembers_weights"), *fills)
+    assert verdicts(frame) == ["pass", "fail mismatch"]
+
+
+def test_a_slow_golden_is_not_run_again(lab):
+    frame = lab.run("op=scale", impls("remembers_result"), "op.golden=goldens.py:slow_scale", "timeout_s=10")
+    assert (list(frame.warnings[0]), len(lines(lab.path / "goldens.txt"))) == (["inputs_ignored"], 1)
+
+
+def test_a_function_judges_every_launch_of_an_output_without_a_rule(lab):
+    checks = ("op.outputs.y.check.rule=none", "check.function=goldens.py:is_product", "check.repeat=60")
+    frame = lab.run("op=scale", impls("right", "seldom_wrong"), *checks)
+    assert verdicts(frame) == ["pass", "fail mismatch"]
+
+
 def test_without_a_golden_a_remembered_result_warns(lab):
     frame = lab.run("op=scale", impls("right", "remembers_result"), "check.golden=none")
     assert [list(each) for each in frame.warnings] == [[], ["inputs_ignored"]]

@@ -1,5 +1,7 @@
 """Rows of `shapes` with a name, a dtype, a check or an expectation, and runs of part of a sweep."""
 
+from pathlib import Path
+
 import pytest
 
 from runner.errors import RunnerError
@@ -68,6 +70,21 @@ def test_a_known_failure_that_starts_to_pass_is_reported(lab):
 def test_a_broken_golden_meets_no_expectation(lab):
     frame = run_rows(lab, "[{expect: error, check: {golden: 'impl:returns_error'}}]", impls("right"))
     assert (frame.status[0], frame.stage[0], frame.accepted[0]) == ("error", "golden", False)
+
+
+def test_a_negative_test_needs_no_answer_from_the_golden(lab):
+    kernels = impls("returns_error", "right")
+    frame = run_rows(lab, "[{expect: error, how: raises}]", kernels, "op.golden=goldens.py:unruly")
+    assert (list(frame.stage), list(frame.accepted)) == (["launch", "golden"], [True, False])
+
+
+def test_the_manuals_negative_test(lab):
+    manual = (Path(__file__).parents[2] / "docs/verdicts.md").read_text()
+    (lab.path / "conf/experiment").mkdir(parents=True)
+    example = manual.partition("## Expected failures")[2].split("```")[1].removeprefix("yaml")
+    (lab.path / "conf/experiment/negative.yaml").write_text(example)
+    frame = lab.run("experiment=negative")
+    assert (list(frame.status), frame.attrs["exit_code"]) == (["pass", "unsupported"], 0)
 
 
 def test_a_csv_file_has_the_same_columns(lab):
