@@ -8,13 +8,19 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from runner.errors import ConfigError
+from runner.loops import Array
+from runner.search.surrogate import expected_gain
 
 Variant = tuple[Any, ...]  # a value for each tuned parameter
 _Indices = tuple[int, ...]
 
 _MOST_ENUMERATED = 20_000  # variants that are each held against `requires`
 _POLISH_SHARE = 0.4  # of the budget, for the neighbours of the best
+_LEADERS = 5  # whose neighbours are candidates
+_LINE_POINTS = 32  # along one parameter
 _FUTILE_ASKS = 5  # in a row, after which a neighbour is taken instead
 _RANDOM_DRAWS = 2000
 _SKIP_COST = 0.125  # of a try, for a variant that proves not to be allowed only when it is measured
@@ -66,6 +72,7 @@ class VariantSearch:
         self._measure = measure
         self._rng = Random(seed)
         self._costs: dict[_Indices, float] = {}
+        self._lost: list[_Indices] = []  # tried, and without a time
         self._spent = 0.0
         kinds = optuna.distributions
         self._space = {
@@ -97,6 +104,7 @@ class VariantSearch:
         if is_new:
             time = self._measure(self._variant(point))
             self._costs[point] = math.log(time) if time else math.inf
+            self._lost += [] if time else [point]
             self._spent += 1 if self._allowed(self._variant(point)) else _SKIP_COST
         if is_new or self._costs[point] == math.inf:
             self._study.tell(trial, self._costs[point])
@@ -112,13 +120,35 @@ class VariantSearch:
             self._costs[point] = math.inf
         return point not in self._costs
 
-    def _neighbours(self) -> Iterator[_Indices]:
-        for point in sorted(
-            (each for each in self._costs if self._costs[each] < math.inf), key=self._costs.__getitem__
-        ):
-            steps = [self._steps(axis, index) for axis, index in enumerate(point)]
-            for axis, others in enumerate(steps):
-                yield from ((*point[:axis], other, *point[axis + 1 :]) for other in others)
+    def _neighbours(self) -> list[_Indices]:
+        """Of the best variants, the most promising first."""
+        timed = sorted((each for each in self._costs if self._costs[each] < math.inf), key=self._costs.__getitem__)
+        near: set[_Indices] = set()
+        for rank, point in enumerate(timed):
+            if rank >= _LEADERS and near:
+                break
+            near.update(filter(self._is_new, self._around(point)))
+        if not near:
+            return []
+        candidates = sorted(near)
+        hopes = expected_gain(
+            self._scaled(timed), [self._costs[each] for each in timed], self._scaled(candidates), self._scaled(self._lost), self._is_ordered
+        )
+        return [candidates[index] for index in np.argsort(-hopes, kind="stable")]
+
+    def _around(self, point: _Indices) -> Iterator[_Indices]:
+        """Any value of one parameter, or a step in each of two."""
+        for axis, index in enumerate(point):
+            count = len(self._axes[axis])
+            for other in {*range(0, count, count // _LINE_POINTS + 1), *self._steps(axis, index)}:
+                yield (*point[:axis], other, *point[axis + 1 :])
+        for first, second in itertools.combinations(range(len(point)), 2):
+            for one, other in itertools.product(self._steps(first, point[first]), self._steps(second, point[second])):
+                yield (*point[:first], one, *point[first + 1 : second], other, *point[second + 1 :])
+
+    def _scaled(self, points: Sequence[_Indices]) -> Array:
+        ends = [max(len(axis) - 1, 1) for axis in self._axes]
+        return np.array(points, float).reshape(-1, len(ends)) / ends
 
     def _steps(self, axis: int, index: int) -> list[int]:
         count = len(self._axes[axis])

@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("timers", "sweep", "check", "kernels", "model", "compare", "history")
+BENCHMARKS = ("timers", "sweep", "check", "kernels", "model", "compare", "search", "tune", "history")
 
 
 def main(names):
