@@ -93,6 +93,12 @@ def test_the_kernel_tutorial(project, cli):
     assert passing_and_timed("outputs/axpy") == 3
 
 
+def test_the_examples_of_sampling_and_tuning(project, cli):
+    follow(blocks("docs/search.md"), project, cli)
+    assert runner.load("outputs/fuzz").passed.sum() == 160
+    assert runner.load("outputs/fastest").chosen.sum() == passing_and_timed("outputs/vec_add") == 2
+
+
 def test_the_aclnn_tutorial(project, cli):
     follow(blocks("docs/aclnn.md"), project, cli)
     assert passing_and_timed("outputs/my_softmax") == 4

@@ -3,6 +3,7 @@
 # args      The C function's, under the golden's names. `absent` is a tensor that the golden lacks, and `unused` one
 #           that only the op's kernel takes. What follows = is the default.
 # outputs   Expressions. {x} stands for the dtype of x.
+# takes_out_dtype   The golden must be told the output's dtype, to wrap integers round.
 # kernels   Other names of the op, besides its own in any spelling.
 # aliases   What the files call an argument.
 # flips     Attributes that say that a tensor is stored transposed.
@@ -12,10 +13,12 @@ aclnnAdd:
   outputs:
     out: &elementwise {shape: "broadcast_shapes(x_shape, other_shape)", dtype: "promote_types({x}, {other})"}
   golden: elementwise:add
+  takes_out_dtype: true
 aclnnMul:
   args: {x: tensor, other: tensor, out: output}
   outputs: {out: *elementwise}
   golden: elementwise:mul
+  takes_out_dtype: true
 aclnnAdds:
   args: {x: tensor, other: scalar, alpha: scalar=1, out: output}
   outputs:
@@ -23,11 +26,13 @@ aclnnAdds:
       shape: x_shape
       dtype: "fp32 if {other} in [fp64, fp32, fp16, bf16] and promote_types({x}, fp16) != {x} != bf16 else {x}"
   golden: elementwise:add
+  takes_out_dtype: true
   aliases: {value: other}
 aclnnMuls:
   args: {x: tensor, other: scalar, out: output}
   outputs: {out: *with_scalar}
   golden: elementwise:mul
+  takes_out_dtype: true
   aliases: {value: other}
 aclnnRelu:
   args: {x: tensor, out: output}

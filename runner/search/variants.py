@@ -122,7 +122,9 @@ class VariantSearch:
 
     def _neighbours(self) -> list[_Indices]:
         """Of the best variants, the most promising first."""
-        timed = sorted((each for each in self._costs if self._costs[each] < math.inf), key=self._costs.__getitem__)
+        timed = sorted(
+            (each for each in self._costs if self._costs[each] < math.inf), key=self._costs.__getitem__
+        )
         near: set[_Indices] = set()
         for rank, point in enumerate(timed):
             if rank >= _LEADERS and near:
@@ -132,7 +134,11 @@ class VariantSearch:
             return []
         candidates = sorted(near)
         hopes = expected_gain(
-            self._scaled(timed), [self._costs[each] for each in timed], self._scaled(candidates), self._scaled(self._lost), self._is_ordered
+            self._scaled(timed),
+            [self._costs[each] for each in timed],
+            self._scaled(candidates),
+            self._scaled(self._lost),
+            self._is_ordered,
         )
         return [candidates[index] for index in np.argsort(-hopes, kind="stable")]
 
@@ -143,12 +149,14 @@ class VariantSearch:
             for other in {*range(0, count, count // _LINE_POINTS + 1), *self._steps(axis, index)}:
                 yield (*point[:axis], other, *point[axis + 1 :])
         for first, second in itertools.combinations(range(len(point)), 2):
-            for one, other in itertools.product(self._steps(first, point[first]), self._steps(second, point[second])):
+            for one, other in itertools.product(
+                self._steps(first, point[first]), self._steps(second, point[second])
+            ):
                 yield (*point[:first], one, *point[first + 1 : second], other, *point[second + 1 :])
 
     def _scaled(self, points: Sequence[_Indices]) -> Array:
         ends = [max(len(axis) - 1, 1) for axis in self._axes]
-        return np.array(points, float).reshape(-1, len(ends)) / ends
+        return np.asarray(np.array(points, float).reshape(-1, len(ends)) / ends)
 
     def _steps(self, axis: int, index: int) -> list[int]:
         count = len(self._axes[axis])

@@ -1,4 +1,4 @@
-"""How many of 20 planted AscendC bugs `sample` finds, how small `shrink` gets them, and how fast `import` is."""
+"""How many planted AscendC bugs `sample` finds, how small `shrink` gets them, and how fast `import` is."""
 
 import contextlib
 import ctypes
@@ -52,7 +52,9 @@ def finds(overrides):
 
 def uniform_rows(spans, seed):
     rng = random.Random(seed)
-    return [{name: rng.randint(span["min"], span["max"]) for name, span in spans.items()} for _ in range(CASES)]
+    return [
+        {name: rng.randint(span["min"], span["max"]) for name, span in spans.items()} for _ in range(CASES)
+    ]
 
 
 def points_up_to(spans, product):
@@ -112,7 +114,9 @@ def import_seconds(folder):
         dtype, low = rng.choice(["fp32", "fp16", "bf16", "int32", "int8"]), rng.randint(-9, 0)
         tensor = {"type": "tensor", "dtype": dtype, "shape": shape, "range_values": [low, rng.randint(1, 9)]}
         alpha = {"name": "alpha", "type": "scalar", "dtype": dtype, "range_values": [-5, 5]}
-        cases.append({"id": number, "name": "torch.add", "aclnn_name": "Add", "inputs": [tensor, tensor, alpha]})
+        cases.append(
+            {"id": number, "name": "torch.add", "aclnn_name": "Add", "inputs": [tensor, tensor, alpha]}
+        )
     (folder / "atk.json").write_text(json.dumps(cases))
     ours = run_process(*RUNNER, "import", "atk.json", "--name", "many").seconds
     assert len(api.plan("experiment=many").cases) == IMPORTED

@@ -129,7 +129,9 @@ def kernel_tuner(problem, strategy):
         results, _ = tune_kernel(
             *("k", "__global__ void k() {}", 1, [], problem.axes),
             lang="CUDA",
-            restrictions=(lambda values: problem.allowed(tuple(map(values.get, names)))) if problem.stated else None,
+            restrictions=(lambda values: problem.allowed(tuple(map(values.get, names))))
+            if problem.stated
+            else None,
             cache="cache.json",
             simulation_mode=True,
             strategy=strategy,

@@ -46,6 +46,7 @@ class Signature:
     outputs: Mapping[str, Mapping[str, Any]]  # the keys of each that are known without a case
     golden: str | None = None
     check: Mapping[str, Any] | None = None
+    takes_out_dtype: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     flips: Mapping[str, Any] = field(default_factory=dict)
     ignored: Sequence[str] = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -69,6 +68,7 @@ class Table:
         self, cases: Sequence[BoundCase], inferred: Sequence[dict[str, Tensor]], signature: Signature
     ) -> None:
         self._cases = cases
+        self._golden_takes_dtype = signature.takes_out_dtype
         self._dtypes: dict[str, str] = {}  # an expression for that of each tensor and scalar
         self.rows: list[dict[str, Any]] = [{"name": each.case.name, "dtype": each.dtype} for each in cases]
         self.op: dict[str, Any] = {"params": {}, "let": {}, "inputs": {}, "outputs": {}}
@@ -114,20 +114,13 @@ class Table:
         else:
             keys |= self._tensor(name, entries, is_input=False)
             keys["dtype"] = self._dtypes[name]
-        if name == "out" and "out_dtype" not in self.op["params"] and self._needs_out_dtype(entries):
-            self.op["let"]["out_dtype"], keys["dtype"] = keys["dtype"], "out_dtype"
-        elif keys["dtype"] == "out_dtype or dtype":  # the golden must be told which
-            self.op["params"]["out_dtype"] = None
-            for row, entry in zip(self.rows, entries, strict=True):
-                row["out_dtype"] = members(entry)[0].dtype if entry else None
+        if self._golden_takes_dtype and keys["dtype"] != "out_dtype":
+            if "out_dtype" in self.op["params"]:  # which a row may leave to the case's dtype
+                self._parameter("out_dtype", [each.dtype for each in entries])
+            else:
+                self.op["let"]["out_dtype"] = keys["dtype"]
+            keys["dtype"] = "out_dtype"
         return {key: value for key, value in keys.items() if (key, value) != ("dtype", "dtype")}
-
-    @staticmethod
-    def _needs_out_dtype(entries: Sequence[Any]) -> bool:
-        """A golden that takes it wraps its integers round to it."""
-        return any(
-            "int" in tensor.dtype or tensor.dtype == "bool" for each in entries for tensor in members(each)
-        )
 
     def _tensor(self, name: str, entries: Sequence[Any], is_input: bool) -> dict[str, Any]:
         is_list = any(isinstance(entry, list) for entry in entries)
@@ -201,17 +194,20 @@ class Table:
         stated = {each for each in dtypes if each is not _ANY}
         if not any(own) or len(stated) == 1:
             return str(stated.pop()) if any(own) else "dtype"
-        return f"{self._parameter(f'{name}_dtype', own, default=None)} or dtype"
+        if own[0]:
+            return self._parameter(f"{name}_dtype", dtypes)
+        return f"{self._parameter(f'{name}_dtype', own)} or dtype"
 
-    def _parameter(self, name: str, values: Sequence[Any], default: Any = _ANY) -> str:
-        """A row leaves out a value that is the default."""
+    def _parameter(self, name: str, values: Sequence[Any]) -> str:
+        """The defaults are the first case, as far as their kinds allow. A row leaves out what is default."""
         used = [each for each in values if each is not _ANY]
-        if default is _ANY:
-            default = _float_default(used) if name.endswith(_FLOAT_KEYS) else _default(used)
+        default = _float_default(used) if name.endswith(_FLOAT_KEYS) else _default(used)
         self.op["params"][name] = default
         for row, value in zip(self.rows, values, strict=True):
             if value is not _ANY and (name.endswith("_shape") or value != default):
                 row[name] = value
+            else:
+                row.pop(name, None)
         return name
 
 
@@ -233,27 +229,19 @@ def _extent(tensor: Tensor) -> int:
 
 def _float_default(values: Sequence[Any]) -> Any:
     """A whole default would refuse an infinity."""
-    common = {repr(each): each for each in values}[Counter(map(repr, values)).most_common(1)[0][0]]
     if not re.search("[.e]|inf|nan", repr(values)):
-        return common
-    if isinstance(common, list):
-        return [each if isinstance(each, list) or abs(each) > 2**53 else float(each) for each in common]
-    return float(common)
+        return values[0]
+    if isinstance(values[0], list):
+        return [each if isinstance(each, list) or abs(each) > 2**53 else float(each) for each in values[0]]
+    return float(values[0])
 
 
 def _default(values: Sequence[Any]) -> Any:
-    """The commonest value, if every other is of its kind and would keep its own value. Else null."""
-    counts = Counter(map(repr, values))
-    distinct = {repr(each): each for each in values}
-    kinds = {
-        type(item) for each in distinct.values() for item in (each if isinstance(each, list) else [each])
-    }
-    lists = {isinstance(each, list) for each in distinct.values() if each is not None}
-    if True in lists:
-        kinds -= {type(None)}
-    numbers = [item for each in distinct.values() for item in (each if isinstance(each, list) else [each])]
-    if kinds == {int, float} and all(item is None or abs(item) < 2**53 for item in numbers):
-        counts = Counter({text: count for text, count in counts.items() if not re.search("[.e]", text)})
-    elif len(kinds) > 1:
-        return None
-    return distinct[counts.most_common(1)[0][0]] if counts and len(lists) <= 1 else None
+    """The first value under which every other would keep its own, else null, which takes any."""
+    lists = {isinstance(each, list) for each in values if each is not None}
+    given = [each for each in values if each is not None or lists != {True}]
+    items = [item for each in given for item in (each if isinstance(each, list) else [each])]
+    kinds = set(map(type, items))
+    if len(lists) == 1 and kinds == {int, float} and all(abs(item) < 2**53 for item in items):
+        return next((each for each in given if not re.search("[.e]", repr(each))), None)
+    return values[0] if len(lists) == 1 and len(kinds) <= 1 else None
