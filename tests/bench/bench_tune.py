@@ -47,7 +47,7 @@ def vector_kernel(rng):
         block = copy + compute + (cdiv(cdiv(n, blocks), tile) - 1) * steady + 0.3 * depth
         return 2 + 0.04 * blocks + cdiv(blocks, 40) * block
 
-    return axes, time
+    return axes, time, "6 * tile * depth <= 196608"
 
 
 def cube_kernel(rng):
@@ -66,7 +66,7 @@ def cube_kernel(rng):
         waves = cdiv(cdiv(m, tile_m) * cdiv(n, tile_n), blocks)
         return 2 + 0.04 * blocks + waves * (cdiv(k, tile_k) * step + 0.1 + tile_m * tile_n / 50e3)
 
-    return axes, time
+    return axes, time, "tile_m * tile_n <= 32768 and tile_m * tile_k <= 32768 and tile_n * tile_k <= 32768"
 
 
 class Problem:
@@ -76,7 +76,7 @@ class Problem:
         rng = random.Random(seed)
         self.seed = seed
         self.stated = stated
-        self.axes, time = (vector_kernel, cube_kernel)[seed % 2](rng)
+        self.axes, time, self.fits = (vector_kernel, cube_kernel)[seed % 2](rng)
         self.true = {variant: time(*variant) for variant in itertools.product(*self.axes.values())}
         self.seen = {
             variant: true and true * math.exp(rng.gauss(0, NOISE)) for variant, true in self.true.items()
@@ -129,9 +129,7 @@ def kernel_tuner(problem, strategy):
         results, _ = tune_kernel(
             *("k", "__global__ void k() {}", 1, [], problem.axes),
             lang="CUDA",
-            restrictions=(lambda values: problem.allowed(tuple(map(values.get, names))))
-            if problem.stated
-            else None,
+            restrictions=[problem.fits] if problem.stated else None,
             cache="cache.json",
             simulation_mode=True,
             strategy=strategy,

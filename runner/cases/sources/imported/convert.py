@@ -39,6 +39,7 @@ class Conversion:
         self.left_out = [each for each in read if isinstance(each, LeftOut)]
         self.notes: list[str] = []
         self.golden_text: str | None = None
+        self.takes_torch = False  # whether that golden does
         self.table: Table | None = None
         self.cases: list[BoundCase] = []
         cases = self._of_one_op([each for each in read if isinstance(each, Case)], op)
@@ -108,6 +109,7 @@ class Conversion:
         if not texts:
             return bound
         found = _ask_torch(texts, None if first.golden else goldens.function_of(first.torch_function), bound)
+        self.takes_torch = bool(first.golden) or not isinstance(found, str)
         if isinstance(found, str):
             self.golden_text = texts[0] if first.golden else None
             lacks = "did not tell the outputs" if first.golden else "cannot be used"

@@ -12,12 +12,9 @@ from runner.cases.sources.imported.signature import Signature, Slot
 _TORCH = '''\
 """The golden of the imported cases. Float inputs arrive widened, as `check.golden` says."""
 
-{imports}import torch
+import {module}
+{more}
 
-from runner.goldens.from_torch import torch_dtype, with_numpy
-{load}
-
-@with_numpy
 def golden({names}):
     return {function}({arguments})
 '''
@@ -68,16 +65,20 @@ def torch_goldens(first: BoundCase, signature: Signature) -> list[str]:
             *(value for value, named in zip(passed, keywords, strict=True) if not named),
             *(f"{name}={value}" for name, value, named in zip(names, passed, keywords, strict=True) if named),
         ]
-        text = _TORCH.format(
-            imports="import runpy\n\n" * bool(own),
-            load=f"\nreference = runpy.run_path({str(own.path.absolute())!r})[{own.function!r}]\n"
-            if own
-            else "",
-            names=", ".join(slot.name for slot in slots),
-            function="reference" if own else function,
-            arguments=", ".join(arguments),
+        more = "\nfrom runner.tensors.torch_tensors import torch_dtype\n" * any(
+            "(" in each for each in passed
         )
-        texts.append(text if "torch_dtype(" in text else text.replace("torch_dtype, ", ""))
+        if own:
+            more += f"\nreference = runpy.run_path({str(own.path.absolute())!r})[{own.function!r}]\n"
+        texts.append(
+            _TORCH.format(
+                module="runpy" if own else "torch",
+                more=more,
+                names=", ".join(slot.name for slot in slots),
+                function="reference" if own else function,
+                arguments=", ".join(arguments),
+            )
+        )
     return list(dict.fromkeys(texts))
 
 

@@ -50,6 +50,7 @@ def op_text(name: str, source: str, conversion: Conversion, header: str | None) 
         f"description: {_flow(f'{signature.call}, as {source} calls it')}",
         f"dtypes: {_flow(list(dict.fromkeys(row['dtype'] for row in table.rows)))}",
         *(line for key, entries in table.op.items() for line in _section(key, entries)),
+        *["arrays: torch"] * conversion.takes_torch,
         f"golden: {signature.golden or own}",
         *([f"check: {_flow(signature.check)}"] if signature.check else []),
         "impls:",

@@ -11,7 +11,7 @@ import torch
 
 from runner.cases.sources.imported.case import Argument, Tensor
 from runner.dtypes import find_dtype
-from runner.goldens.from_torch import torch_dtype
+from runner.tensors.torch_tensors import torch_dtype
 
 _CASES_TO_CHOOSE_BY = 20
 
@@ -28,7 +28,7 @@ def outputs_of(
         names: dict[str, Any] = {}
         try:
             exec(text, names)  # our own text: it holds no more of the file than identifiers
-            goldens[text] = names["golden"].__wrapped__
+            goldens[text] = names["golden"]
         except Exception as error:
             problem = _describe(error)
     if not goldens:
