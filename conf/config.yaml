@@ -15,7 +15,7 @@ shrink: null          # shrink the first failure, in at most this many tries
 vars: {}              # your own values, for interpolations such as ${vars.hidden}
 
 timing:
-  timer: event        # event, kernel, graph, wall, none
+  timer: event        # event, kernel, graph, wall, external, none
   cache: auto         # cold, hot; auto is cold, or hot for the timer graph
   warmup: auto
   repeat: auto

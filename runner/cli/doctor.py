@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
-from functools import partial
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from rich.console import Console
 
@@ -13,16 +14,19 @@ from runner.backends.acl.host import host_root
 from runner.backends.discovery import BACKENDS, choose, discover
 from runner.backends.interface import DeviceInfo, Fact, Install
 from runner.cli.checkup import Checkup, check_devices, check_toolchain, other_compilers, tiny_add
+from runner.cli.first_day.report import report_text
 from runner.cli.parsers import command_parser
 from runner.errors import BackendError, ConfigError, nearest
-from runner.terminal.table import print_wrapped
+from runner.results.folder import write_output
+from runner.terminal.table import print_labelled
 
+_REPORT = "doctor-report.txt"
 _KEYS = ("backend", "devices")
-_LABEL_WIDTH = 11
 _EXAMPLES = """\
 examples:
   python -m runner doctor
   python -m runner doctor backend=ascend devices=all
+  python -m runner doctor --full devices=all
 
 Exit code: 0 if healthy, else 2.
 """
@@ -33,12 +37,31 @@ def main(argv: list[str]) -> int:
     if options.host_root:
         print(host_root())
         return 0
-    console = Console(highlight=False)
-    healthy = True
-    for label, text in _examine(_checked(options.settings), console):
-        _print_fact(console, label, text)
-        healthy &= label != "problem"
-    console.print("Healthy." if healthy else "Not healthy.", style="green" if healthy else "bold red")
+    console, overrides = Console(highlight=False), _checked(options.settings)
+    report = options.report or (Path(_REPORT) if options.full else None)
+    facts: list[Fact] = []
+    transcript: list[str] = []
+
+    def tell(label: str, text: str) -> None:
+        facts.append((label, printable(text)))
+        print_labelled(console, *facts[-1])
+
+    if report:
+        write_output(report, b"")  # a bad path should not cost the checks
+    verdict = "Interrupted."
+    try:
+        for fact in _examine(
+            overrides, lambda text: tell("note", text), transcript if options.full else None
+        ):
+            tell(*fact)
+        healthy = all(label != "problem" for label, _ in facts)
+        verdict = "Healthy." if healthy else "Not healthy."
+    finally:
+        if report:
+            write_output(report, report_text(facts, verdict, transcript).encode(errors="backslashreplace"))
+    console.print(verdict, style="green" if healthy else "bold red")
+    if report:
+        console.out(f"Report: {report}. It names this machine's paths; read it before you send it.")
     return 0 if healthy else BackendError.exit_code
 
 
@@ -49,6 +72,12 @@ def _parser() -> argparse.ArgumentParser:
         _EXAMPLES,
     )
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="backend and devices, as in a sweep")
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="also check kernels, timers and the cache, and fault the first device",
+    )
+    parser.add_argument("--report", metavar="FILE", type=Path, help=f"write it all there (--full: {_REPORT})")
     parser.add_argument("--host-root", action="store_true", help="print only hostacl's folder")
     parser.add_argument("-cd", "--config-dir", help=argparse.SUPPRESS)  # allowed before any command
     return parser
@@ -64,15 +93,14 @@ def _checked(settings: Sequence[str]) -> Sequence[str]:
     return settings
 
 
-def _print_fact(console: Console, label: str, text: str) -> None:
-    with console.capture() as wrapped:
-        print_wrapped(console, printable(text), indent=_LABEL_WIDTH)
-    console.out(label.ljust(_LABEL_WIDTH) + wrapped.get()[_LABEL_WIDTH:].rstrip("\n"))
+def _examine(
+    overrides: Sequence[str], tell: Callable[[str], None], transcript: list[str] | None
+) -> Iterator[Fact]:
+    """Files are blamed only once something has failed: a server may be laid out in a way of its own.
 
-
-def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
-    """Files are blamed only once something has failed: a server may be laid out in a way of its own."""
-    job, tell = tiny_add(overrides), partial(_print_fact, console, "note")
+    With a transcript to write to, the full checks follow.
+    """
+    job = tiny_add(overrides)
     backend = job.settings.backend
     try:
         install = discover(backend)
@@ -90,8 +118,19 @@ def _examine(overrides: Sequence[str], console: Console) -> Iterator[Fact]:
         if working:
             yield from check_toolchain(install, overrides, working[0], tell)
         yield from other_compilers(install.backend)
+        if working and transcript is not None:
+            yield from _full_checks(install, working, transcript)
     if not opened:
         yield from (("problem", problem) for problem in choose(backend)[0].diagnose())
+
+
+def _full_checks(install: Install, working: Sequence[DeviceInfo], transcript: list[str]) -> Iterator[Fact]:
+    from runner.cli.first_day.checks import Checks
+    from runner.cli.first_day.sweeps import Sweeps
+
+    with tempfile.TemporaryDirectory() as outputs:
+        sweeps = Sweeps(install.backend, working[0].id, Path(outputs), transcript)
+        yield from Checks(install, working[0], [info.id for info in working], sweeps).run()
 
 
 def _checkup_facts(checkup: Checkup, install: Install) -> Iterator[Fact]:

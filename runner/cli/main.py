@@ -44,6 +44,7 @@ Commands (each has --help)
   report      a sweep as one HTML page
   compare     two sweeps; exits 1 on a slowdown or a new failure
   history     each case over many sweeps, and the commits where it changed
+  profile     one case under msprof or ncu: its pipes, bandwidths and bound
 
 Exit code: 0 all cases accepted, 1 some not, 2 bad config, 130 interrupted.
 """

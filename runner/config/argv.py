@@ -10,7 +10,19 @@ from pathlib import Path
 from runner.config.origins import expanded
 from runner.errors import ConfigError, nearest
 
-COMMANDS = ("list", "doctor", "new", "import", "shrink", "build", "show", "report", "compare", "history")
+COMMANDS = (
+    "list",
+    "doctor",
+    "new",
+    "import",
+    "shrink",
+    "build",
+    "show",
+    "report",
+    "compare",
+    "history",
+    "profile",
+)
 _SHORT = {
     "-m": "--multirun",
     "-r": "--run",

@@ -169,7 +169,7 @@ class OpSpec(Section):
 
 @dataclass(frozen=True)
 class TimingSpec(Section):
-    timer: Literal["event", "kernel", "graph", "wall", "none"] = "event"
+    timer: Literal["event", "kernel", "graph", "wall", "external", "none"] = "event"
     cache: Literal["cold", "hot"] = "cold"
     warmup: CountFromZero | Literal["auto"] = "auto"
     repeat: Count | Literal["auto"] = "auto"

@@ -24,6 +24,7 @@ STYLES = {
     "skipped": "dim",
 }
 _GAP = 2
+_LABEL_WIDTH = 11
 _MIN_CASE_WIDTH = 16  # any narrower, and a wrapped label is harder to read than a long line
 
 
@@ -51,6 +52,12 @@ def print_wrapped(console: Console, text: str, style: str = "", indent: int = 0,
     for line in text.splitlines():
         lines = _wrap(line, max(_MIN_CASE_WIDTH, console.width - indent), " " * hanging)
         print_unwrapped(console, textwrap.indent(lines, " " * indent), style)
+
+
+def print_labelled(console: Console, label: str, text: str) -> None:
+    with console.capture() as wrapped:
+        print_wrapped(console, text, indent=_LABEL_WIDTH)
+    console.out(label.ljust(_LABEL_WIDTH) + wrapped.get()[_LABEL_WIDTH:].rstrip("\n"))
 
 
 def print_unwrapped(console: Console, text: str, style: str = "") -> None:

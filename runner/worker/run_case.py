@@ -56,6 +56,8 @@ class CaseRun:
         with self._bound_to(data):
             checker = self._checker(data)
             outcome = checker.first()
+            if outcome.status != "fail" and settings.timing.timer == "external":
+                return replace(outcome, status="unchecked")  # one launch is too few to call it right
             if outcome.status != "fail" and settings.timing.timer != "none" and draw == 0:
                 outcome = self._timed(outcome, checker, alone, request.slow_us)
             if outcome.status != "fail":

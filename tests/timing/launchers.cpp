@@ -1,6 +1,7 @@
 // Launchers of y = 2 * x, which differ in how they use the stream.
 #include <unistd.h>
 
+#include <fstream>
 #include <vector>
 
 #include "../kernels/kernel.h"
@@ -39,6 +40,11 @@ LAUNCHER(irregular) {
 
 LAUNCHER(slow_call) {
     usleep(20000);
+    plain(stream, x, y, n);
+}
+
+LAUNCHER(logged) {
+    std::ofstream("launches.txt", std::ios::app) << n << '\n';
     plain(stream, x, y, n);
 }
 

@@ -1,0 +1,1 @@
+"""`doctor --full`: the checks of a first day on a machine, and their report."""
