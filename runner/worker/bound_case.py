@@ -125,9 +125,8 @@ class BoundCase:
         scope = resolved.scope_for(self._stream, self._rank, communicator.handle if communicator else 0)
         self._preparation = resolved.impl.bind_preparation(scope, placement)
         self._launcher = resolved.impl.bind(scope, placement)
-        buffers.guard_gaps(
-            [*self._launcher.tensors, *(self._preparation.tensors if self._preparation else ())]
-        )
+        prepared = self._preparation.tensors if self._preparation else ()
+        buffers.guard_gaps([*self._launcher.tensors, *prepared, *self._judged])
 
     def extents(self) -> list[Extent]:
         return self._buffers.extents()

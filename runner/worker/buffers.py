@@ -76,6 +76,7 @@ class CaseBuffers:
         self._images: dict[str, Array] = {}
         self._kept: set[str] = set()  # those whose content `prepare` made
         self._gaps: dict[str, Gaps] = {}
+        self._noise: dict[str, Array] = {}  # what blank buffers with gaps held before the launch
         self._backups: dict[str, int] = {}
 
     def _allocate(self, tensor: Tensor) -> GuardedBuffer:
@@ -113,13 +114,13 @@ class CaseBuffers:
     def _poison_byte(self, name: str) -> int:
         return self.poison.byte(_poisoned_as(self._owners[name]))
 
-    def guard_gaps(self, passed: Iterable[Tensor]) -> None:
-        """A scratch tensor that no launch is given is only there to hold its views."""
-        given = {tensor.name for tensor in passed}
+    def guard_gaps(self, used: Iterable[Tensor]) -> None:
+        """A tensor that is neither given to a launch nor judged is only there to hold its views."""
+        given = {tensor.name for tensor in used}
         self._gaps = {
             name: gaps
             for name, owner in self._owners.items()
-            if owner.role == "scratch" and name not in given and name not in self._inputs
+            if name not in given and name not in self._inputs
             if (views := [each for each in self._tensors if each.base is owner])
             and (gaps := Gaps(owner, views))
         }
@@ -156,7 +157,10 @@ class CaseBuffers:
                 buffer.set_guards(next(self._numbers))
             if name in self._kept:
                 continue
-            if name in self._blank:
+            if name in self._blank and name in self._gaps:
+                self._noise[name] = self._gaps[name].noise_round(self._poison_byte(name), next(self._numbers))
+                buffer.write(self._noise[name])
+            elif name in self._blank:
                 buffer.queue_fill(self._poison_byte(name), self._stream)
             elif self._owners[name].fill is None and poison is not earlier:
                 self._write_image(self._owners[name])
@@ -234,7 +238,7 @@ class CaseBuffers:
         buffers = (*self._buffers.values(), *self._workspaces)
         overruns = [str(each) for buffer in buffers if (each := buffer.overrun(padded))]
         for name, gaps in self._gaps.items():
-            before = self._images[name] if name in self._images else self._poison_byte(name)
+            before = self._images[name] if name in self._images else self._noise[name]
             overruns += filter(
                 None, [gaps.describe_writes(self._buffers[name].content(), before, self._slack_bytes)]
             )

@@ -26,7 +26,12 @@ class Gaps:
     def __bool__(self) -> bool:
         return bool(self._is_gap.any())
 
-    def describe_writes(self, now: Array, before: Array | int, slack_bytes: int) -> str | None:
+    def noise_round(self, poison: int, seed: int) -> Array:
+        """The views hold the poison. In the gaps, one that was copied from an input's gaps would not show."""
+        noise = np.random.default_rng(seed).integers(0, 256, self._is_gap.size, np.uint8)
+        return np.where(self._is_gap, noise, np.uint8(poison))
+
+    def describe_writes(self, now: Array, before: Array, slack_bytes: int) -> str | None:
         """`slack_bytes` after any part of a view are forgiven."""
         changed = np.flatnonzero((now != before) & self._is_gap)
         if changed.size and slack_bytes:

@@ -120,6 +120,14 @@ SCALE(scale_strided) {
     }
 }
 
+// Its input has the same gaps, and `k` of their elements are copied along.
+SCALE(scale_both_strided) {
+    for (int64_t i = 0; i < n; ++i) {
+        y[4 * i] = x[4 * i] * w[i];
+        for (int64_t j = 1; j <= k; ++j) y[4 * i + j] = x[4 * i + j];
+    }
+}
+
 SCALE(max_with_input_gap) {
     for (int64_t i = 0; i < n; ++i) y[i] = fmaxf(x[2 * i], k ? x[2 * i + 1] : -INFINITY) * w[i];
 }

@@ -34,6 +34,28 @@ def test_the_gaps_of_an_output_are_guarded(lab):
     assert "bytes of 'parent' that lie outside 'y', first at its element 1" in frame.message[2]
 
 
+def test_a_copy_from_gap_to_gap_shows(lab):
+    assert verdicts(lab.run("op=scale", impls("both_strided"), "grid.k=[0,1]")) == ["pass", "fail overrun"]
+
+
+def test_the_gaps_of_an_output_that_only_holds_another_are_guarded(lab):
+    (lab.path / "conf/op").mkdir(parents=True)
+    (lab.path / "golden.py").write_text("def scale(x, w):\n    return None, x * w\n")
+    (lab.path / "conf/op/held.yaml").write_text("""
+params: {n: 100, k: 0}
+inputs: {x: {shape: [n]}, w: {shape: [n]}}
+outputs:
+  parent: {shape: [n, 4], check: {rule: none}}
+  y: {shape: [n], of: parent, strides: [4]}
+golden: golden.py:scale
+impls:
+  strided:
+    library: libtest_kernels.so
+    call: void scale_strided(float* x, float* w, float* y, int64_t n, int64_t k)
+""")
+    assert verdicts(lab.run("op=held", "grid.k=[0,1]")) == ["pass", "fail overrun"]
+
+
 def test_slack_holds_for_gaps(lab):
     frame = lab.run("op=scale", impls("strided"), "grid.k=[1,2]", "check.slack_bytes=4")
     assert verdicts(frame) == ["pass", "fail overrun"]

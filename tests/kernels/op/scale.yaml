@@ -31,6 +31,14 @@ impls:
       parent: {shape: [n, 4]}
       y: {of: parent, strides: [4]}
   padded: {<<: *strided, args: [x, w, parent, n, k]}
+  both_strided:
+    <<: *right
+    symbol: scale_both_strided
+    tensors:
+      source: {shape: [n, 4]}
+      x: {of: source, strides: [4]}
+      parent: {shape: [n, 4]}
+      y: {of: parent, strides: [4]}
   input_gap:
     <<: *right
     symbol: max_with_input_gap
