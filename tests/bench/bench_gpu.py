@@ -1,4 +1,4 @@
-"""On an NVIDIA GPU: the CUDA kernels beside a copy and PyTorch, and our event timer beside do_bench.
+"""On an NVIDIA GPU: the CUDA kernels beside a copy and PyTorch, and our timers beside torch.profiler.
 
 `make gpu` runs it, as `python -m tests.bench.bench_gpu`. It needs `make cuda` and a CUDA build of torch,
 which brings triton. It exits 1 if a bar is missed, and 2 if it cannot run.
@@ -37,6 +37,9 @@ FLUSH_BYTES = 256 << 20  # what do_bench writes; more than any card's L2
 PROFILED_LAUNCHES = 200
 LONG_KERNEL_US = 50  # from here our timer is held to TIMER_BAR too
 TIMER_BAR = 0.05
+KERNEL_TIMER_BAR = 0.02
+ROTATING_BAR = 0.05
+MOST_ROTATING_SETS = 4096
 NOT_A_DECLARATION = re.compile(r'^(#.*|extern "C" \{|\})$', re.MULTILINE)
 MHC_PARAMETERS = ("param_batch", "param_seq", "param_dim", "param_streams")
 
@@ -104,12 +107,12 @@ def do_bench_us(launch, cache="cold"):
         return 1000 * triton.testing.do_bench(launch, return_mode="median")
 
 
-def profile(*steps):
+def profile(steps, repeats=PROFILED_LAUNCHES):
     """The microseconds of each kernel's runs, by name, over repeats of the steps."""
     activities = [torch.profiler.ProfilerActivity.CPU, torch.profiler.ProfilerActivity.CUDA]
     torch.cuda.synchronize()
     with torch.profiler.profile(activities=activities) as profiler:
-        for step in steps * PROFILED_LAUNCHES:
+        for step in steps * repeats:
             step()
         torch.cuda.synchronize()
     durations = defaultdict(list)
@@ -121,21 +124,34 @@ def profile(*steps):
 
 def kernel_us(launch, cache, flush):
     """The truth: how long the launcher's one kernel runs, by the profiler."""
-    durations = profile(flush, launch) if cache == "cold" else profile(launch)
+    return our_kernel_us(profile([flush, launch] if cache == "cold" else [launch]))
+
+
+def rotating_us(shape, gpu):
+    """Cold with no flush: each launch has buffers that the others pushed out. None for a tiny shape."""
+    contests = [mhc_post(shape, "fp32", gpu)]
+    count = max(2, -(-FLUSH_BYTES // sum(tensor.nbytes for tensor in contests[0].moved)))
+    if count > MOST_ROTATING_SETS:
+        return None
+    contests += (mhc_post(shape, "fp32", gpu) for _ in range(count - 1))
+    return our_kernel_us(profile([each.ours for each in contests], repeats=1 + PROFILED_LAUNCHES // count))
+
+
+def our_kernel_us(durations):
     ours = [times for name, times in durations.items() if "kernels" in name]  # their C++ namespace
     if len(ours) != 1:
         raise RuntimeError(f"Expected one kernel of ours, but the profiler saw {list(durations)}")
     return statistics.median(ours[0])
 
 
-def our_timer_us():
+def our_timer_us(timer):
     """By shape and cache, from a real sweep."""
-    timing = ("timer=event", "cache=hot,cold", "warmup=auto", "repeat=auto", "statistic=median")
+    timing = (f"timer={timer}", "cache=hot,cold", "warmup=auto", "repeat=auto", "statistic=median")
     with tempfile.TemporaryDirectory() as folder:
         sweep = ("-m", "experiment=mhc_post_sweep", "backend=cuda", "dtypes=[fp32]", f"output_dir='{folder}'")
         rows = runner.run(*sweep, *(f"timing.{setting}" for setting in timing), quiet=True)
     for row in rows.itertuples():
-        if row.status != "pass" or row.timer != "event":
+        if row.status != "pass" or row.timer != timer:
             raise RuntimeError(f"The sweep gave {row.status} under the timer {row.timer}: {row.message}")
     return {
         (tuple(int(row[name]) for name in MHC_PARAMETERS), row["cache"]): float(row["time_us"])
@@ -183,9 +199,29 @@ def kernel_table(gpu):
         yield print_row(label, shape, cells, met)
 
 
+def reading_flush(gpu):
+    """As the runner's, it leaves no dirty lines."""
+    return gpu.empty((FLUSH_BYTES // 4,), torch.float32).fill_(1).sum
+
+
+def kernel_timer_table(gpu, ours_us):
+    """Yields whether each row met its bars."""
+    flush = reading_flush(gpu)
+    print("\nThe timer `kernel` on the same, against the profiler, and against rotating buffers:\n")
+    print("| Cache | Shape | Ours, us | Profiler, us | Error | Rotating, us | Error | Result |")
+    print("|---|---|--:|--:|--:|--:|--:|---|")
+    for (shape, cache), ours in ours_us.items():
+        truth = kernel_us(mhc_post(shape, "fp32", gpu).ours, cache, flush)
+        rotating = rotating_us(shape, gpu) if cache == "cold" else None
+        cells = [f"{ours:.2f}", f"{truth:.2f}", f"{ours / truth - 1:+.1%}"]
+        cells += [f"{rotating:.2f}", f"{ours / rotating - 1:+.1%}"] if rotating else ["", ""]
+        met = abs(ours / truth - 1) <= KERNEL_TIMER_BAR
+        yield print_row(cache, shape, cells, met and abs(ours / (rotating or ours) - 1) <= ROTATING_BAR)
+
+
 def timer_table(gpu, ours_us):
     """Yields whether each row met its bars."""
-    flush = partial(gpu.empty((FLUSH_BYTES,)).fill_, 1)
+    flush = reading_flush(gpu)
     print("\nTimers on mhc_post in fp32, as medians, with their errors against the profiler:\n")
     print("| Cache | Shape | Profiler, us | Ours, us | Error | do_bench, us | Error | Bar | Result |")
     print("|---|---|--:|--:|--:|--:|--:|---|---|")
@@ -214,11 +250,12 @@ def main():
     if problem := obstacle():
         print(problem, file=sys.stderr)
         return 2
-    ours_us = our_timer_us()  # first, while this process has no context that could share the card
+    # First, while this process has no context that could share the card.
+    by_events, by_kernels = our_timer_us("event"), our_timer_us("kernel")
     torch.manual_seed(0)
     gpu = Gpu()
     print(f"{torch.cuda.get_device_name(0)}, torch {torch.__version__}")
-    results = [*kernel_table(gpu), *timer_table(gpu, ours_us)]
+    results = [*kernel_table(gpu), *timer_table(gpu, by_events), *kernel_timer_table(gpu, by_kernels)]
     print(f"\n{sum(results)} of {len(results)} rows met their bars.")
     return 0 if all(results) else 1
 

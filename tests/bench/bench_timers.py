@@ -12,6 +12,8 @@ from tests.conftest import build_library
 OP = ("-cd", str(HERE / "conf"), "op=known_length", "backend=host")
 MOST_ERROR = 0.02
 MOST_ADDED_US = 1.0
+MOST_FINE_ERROR_US = 0.5
+FINE_TIMERS = ["event", "kernel", "graph"]
 SAMPLES = 5000
 LAUNCHERS = {"queued": "queued", "computing": "computes in the call", "syncing": "syncs in the call"}
 METHODS = [(timer, cache) for timer in ("event", "wall") for cache in ("hot", "cold")]
@@ -40,6 +42,22 @@ def known_lengths():
     return table.missed
 
 
+def short_kernels():
+    """Where a pair of events is coarse."""
+    words = ("-m", "impls=[timed]", "grid.launcher=[queued]", "grid.us=[2,20,200]", "timing.cache=hot")
+    frame = runner.run(*OP, *words, f"timing.timer={','.join(FINE_TIMERS)}", quiet=True)
+    assert frame.passed.all()
+    bar = f"within {MOST_ERROR:.0%} or {MOST_FINE_ERROR_US} us"
+    caption = f"\nQueued kernels with a hot cache. Bar, for kernel and graph: {bar}."
+    table = Table(caption, "True", *FINE_TIMERS)
+    for length, rows in frame.groupby("param_us"):
+        times = rows.set_index("timer").time_us[FINE_TIMERS]
+        error_us = (times.drop("event") - length).abs().max()
+        met = error_us <= max(MOST_ERROR * length, MOST_FINE_ERROR_US)
+        table.row(str(length), *(f"{time:.2f}" for time in times), met=met)
+    return table.missed
+
+
 def wall_overhead(library):
     method = ("timing.timer=wall", "timing.cache=hot", "timing.warmup=100", f"timing.repeat={SAMPLES}")
     ours = runner.run(*OP, "impls=[trivial]", *method, "timing.rounds=5", quiet=True).median_us[0]
@@ -56,7 +74,7 @@ def wall_overhead(library):
 def main():
     with scratch_project() as folder:
         library = build_library(HERE / "known_length.cpp", folder / "libknown_length.so", "-O2")
-        return int(any([known_lengths(), wall_overhead(library)]))
+        return int(any([known_lengths(), short_kernels(), wall_overhead(library)]))
 
 
 if __name__ == "__main__":
