@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "ascendc/arithmetic.h"
 #include "core/instruction.h"
 #include "numbers.h"
 

@@ -1,7 +1,9 @@
 // The loops that carry most of a kernel's work, in the widest vector instructions that the host has.
 #pragma once
 
-#include "ascendc/arithmetic.h"
+#include <cstddef>
+
+#include "ascendc/codes.h"
 #include "simd/dispatch.h"
 
 namespace ascendc {

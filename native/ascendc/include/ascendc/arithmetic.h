@@ -5,38 +5,6 @@
 
 namespace ascendc {
 
-enum class Operation : uint8_t {
-    // of one source
-    abs,
-    exp,
-    ln,
-    reciprocal,
-    rsqrt,
-    sqrt,
-    relu,
-    bit_not,
-    copy,
-    // of two, the second of which may be a scalar
-    add,
-    sub,
-    mul,
-    div,
-    max,
-    min,
-    bit_and,
-    bit_or,
-    add_relu,
-    sub_relu,
-    leaky_relu,
-    shift_left,
-    shift_right,
-    shift_right_rounded,
-    // of two and the destination
-    mul_add_dst,   // src0 * src1 + dst
-    mul_dst_add,   // src0 * dst + src1
-    mul_dst_add_relu,
-};
-
 ASCENDC_EXPORT void compute(const Call& call, Operation operation, const UnaryOperands& operands,
                             const Extent& extent, Scalar scalar = {});
 ASCENDC_EXPORT void compute(const Call& call, Operation operation, const BinaryOperands& operands,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "codes.h"
 #include "float16.h"
 
 #define ASCENDC_EXPORT __attribute__((visibility("default")))
@@ -46,21 +47,6 @@ struct Call {
 
 template <class T, class... Choices>
 constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
-
-enum class Type : uint8_t {
-    int4,
-    int8,
-    uint8,
-    int16,
-    uint16,
-    int32,
-    uint32,
-    int64,
-    uint64,
-    float16,
-    bfloat16,
-    float32,
-};
 
 // Any other type counts as the unsigned integer of its size, since it can only be moved.
 template <class T>
