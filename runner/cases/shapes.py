@@ -21,7 +21,8 @@ def settings_with_shapes(config: Config, origins: Origins) -> Settings:
         return validate(config, origins)
     config["shapes"] = None
     settings = validate(config, origins)
-    rows = read_shapes(_find(path, origins.searching(settings.search_path)), defaults_of(settings.op))
+    found = _find(path, origins.searching(settings.search_path))
+    rows = read_shapes(found, defaults_of(settings.op), settings.op)
     config["shapes"] = rows
     return replace(settings, shapes=tuple(rows))
 

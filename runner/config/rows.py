@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
@@ -20,23 +21,34 @@ from runner.errors import shown
 ROW_KEYS = tuple(each.name for each in fields(RowSpec))
 _SECTIONS = {"check": CheckSpec, "expect": ExpectSpec}
 ROW_COLUMNS = (*ROW_KEYS, *(f"{key}.{each.name}" for key in _SECTIONS for each in fields(_SECTIONS[key])))
+_FRACTIONS = ("atol", "rtol", "share")
 
 
-def put_cell(row: dict[str, Any], column: str, cell: str) -> None:
-    """Adds the text under one of a table's ROW_COLUMNS to its row. Raises ValueError."""
+def put_cell(row: dict[str, Any], column: str, cell: str, number: Callable[[str], Any]) -> None:
+    """Adds the text under one of a table's ROW_COLUMNS to its row. Raises ValueError.
+
+    `number` reads a tolerance as the table writes its numbers.
+    """
     key, _, inner = column.partition(".")
     if key not in _SECTIONS:
         row[key] = cell
         return
     if key == "expect" and not inner and not cell.startswith("{"):
         inner = "status"
-    try:
-        value = cell if key == "expect" and inner else parse_yaml(cell)
-    except (YAMLError, ValueError):
-        raise ValueError(f"{shown(cell)} is not YAML. Write it as in an experiment.") from None
+    if inner in _FRACTIONS and not cell.startswith("{"):
+        value = number(cell)
+    else:
+        value = cell if key == "expect" and inner else _yaml_value(cell)
     if not inner and not isinstance(value, dict):
         raise ValueError(f"{shown(cell)} is not a mapping. Write {{atol: 0.01}}, or use a column check.atol.")
     row[key] = row.get(key, {}) | ({inner: value} if inner else value)
+
+
+def _yaml_value(cell: str) -> Any:
+    with suppress(YAMLError, ValueError):
+        if not cell.startswith("#"):  # a spreadsheet's #N/A would be a comment
+            return parse_yaml(cell)
+    raise ValueError(f"{shown(cell)} is not a YAML value. Write it as in an experiment.")
 
 
 def split_row(

@@ -101,6 +101,27 @@ def test_a_csv_file_has_the_same_columns(lab):
 
 
 @pytest.mark.parametrize(
+    ("column", "cell", "words"),
+    [
+        ("check.atol", "#N/A", "column 'check.atol': '#N/A' is not a number"),
+        ("check.trials", "#REF!", "column 'check.trials': '#REF!' is not a YAML value"),
+        ("check.rule", "exakt", "check.rule: 'exakt' is not valid"),
+        ("expect", "fial", "expect.status: 'fial' is not valid"),
+        ("dtype", "fp17", "dtype: "),
+    ],
+)
+def test_a_wrong_cell_is_refused_by_its_line(lab, column, cell, words):
+    (lab.path / "rows.csv").write_text(f"n,{column}\n8,\n9,{cell}\n")
+    with pytest.raises(RunnerError, match=f"rows.csv:3: {words}"):
+        lab.run("op=twice", "shapes=rows.csv")
+
+
+def test_a_tolerance_may_have_a_decimal_comma(lab):
+    (lab.path / "rows.csv").write_text("n;check.atol\n9;0,02\n9;0,002\n")
+    assert verdicts(lab.run("op=twice", impls("one_wrong"), "shapes=rows.csv")) == ["pass", "fail mismatch"]
+
+
+@pytest.mark.parametrize(
     ("row", "words"),
     [
         ("{expect: fial}", r"rows.yaml:2: shapes.0.expect: 'fial' is not valid. Did you mean 'fail'"),

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from runner.cases.sources.csv_cell import cell_value
-from runner.config.model import MAX_CASES
+from runner.config.model import MAX_CASES, OpSpec
+from runner.config.origins import BadKeyError
 from runner.config.parameters import unknown_parameter
-from runner.config.rows import ROW_COLUMNS, put_cell
+from runner.config.rows import ROW_COLUMNS, put_cell, split_row
 from runner.config.text_file import read_text
 from runner.errors import ConfigError, shown
 
@@ -44,8 +45,11 @@ class _Record(NamedTuple):
         return self.cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(self.cells[0])
 
 
-def read_shapes(path: Path, defaults: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The header is the line that names the most parameters. An empty cell leaves the default."""
+def read_shapes(path: Path, defaults: Mapping[str, Any], op: OpSpec | None = None) -> list[dict[str, Any]]:
+    """The header is the line that names the most parameters. An empty cell leaves the default.
+
+    With `op`, a wrong `dtype`, `check` or `expect` is refused here, where its line is known.
+    """
     text = read_text(path).translate(_TO_ASCII)
     names = {_plain(name): name for name in (*ROW_COLUMNS, *defaults)}
     count = MAX_LINES if text.count("\n") > MAX_LINES else sum(1 for _ in _WITH_VALUES.finditer(text))
@@ -67,7 +71,11 @@ def read_shapes(path: Path, defaults: Mapping[str, Any]) -> list[dict[str, Any]]
     for record in _records(path, text, delimiter):
         try:
             if record.line > header.line and record.cells != header.cells and table.is_row(record):
-                rows.append(table.row(record.cells))
+                rows.append(row := table.row(record.cells))
+                if op and not row.keys().isdisjoint(("dtype", "check", "expect")):
+                    split_row("", row, op, defaults)
+        except BadKeyError as error:
+            raise ConfigError(f"{path}:{record.line}: {error.key.lstrip('.')}: {error.problem}") from None
         except ValueError as error:
             raise ConfigError(f"{path}:{record.line}: {error}") from None
     if not rows:
@@ -161,7 +169,7 @@ class _Table:
                 if cell and name and name in self._defaults:
                     row[name] = cell_value(cell, self._defaults[name], self._delimiter)
                 elif cell and name and name != _NOTE:
-                    put_cell(row, name, cell)
+                    put_cell(row, name, cell, lambda text: cell_value(text, 0.0, self._delimiter))
             except ValueError as error:
                 raise ValueError(f"column '{name}': {error}") from None
         return row
