@@ -45,7 +45,7 @@ def to_junit(records: Sequence[Record], variants: Sequence[str]) -> str:
     for (op,), rows in group_by(records, ["op"]).items():
         suite = ElementTree.SubElement(root, "testsuite", {"name": value_text(op), **_junit_counts(rows)})
         _add_properties(suite, [("backend", line) for line in backend_lines(rows)])
-        labels = ["dtype", *param_columns(rows), *variants]
+        labels = ["name", "dtype", *param_columns(rows), *variants]
         for record in rows:
             _add_testcase(suite, record, case_label(record, labels))
     ElementTree.indent(root)
@@ -66,7 +66,7 @@ def _csv_value(value: Any) -> Any:
 
 def _junit_outcome(record: Record) -> str | None:
     if not record["accepted"]:
-        return "failure" if record["status"] == "fail" else "error"
+        return "failure" if record["status"] == "fail" or record["expect"] else "error"
     return None if record["status"] in ("pass", "unchecked") else "skipped"
 
 

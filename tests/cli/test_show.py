@@ -110,6 +110,13 @@ def test_junit_is_well_formed_and_follows_accept(show):
     assert "</script><img" in failure.text and failure.text.endswith("rerun 'it'")
 
 
+def test_junit_tells_named_rows_apart_and_fails_an_unmet_expectation(show):
+    rows = [make_row(name="plain"), make_row(name="known", variant=1, expect="fail", accepted=False)]
+    root = ElementTree.fromstring(show(rows, "--format=junit").encode())
+    assert [each.get("name").split()[0] for each in root.iter("testcase")] == ["name=plain", "name=known"]
+    assert (root.get("failures"), root.get("errors")) == ("1", "0")
+
+
 def test_a_probe_ends_in_its_matrix(show):
     assert "phase1 161002" in show(probe_rows())
 
