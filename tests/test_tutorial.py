@@ -90,6 +90,12 @@ def test_the_kernel_tutorial(project, cli):
     rows = runner.load("outputs/col_sum")
     assert [list(own.status == "pass").count(True) for _, own in rows.groupby("sweep_id")] in ([4, 6], [6, 4])
     assert set(rows[~rows.passed].hazard) == {"pipe_order"}
+    marked = [line for line in rows.source_lines.dropna().iloc[0].splitlines() if line.startswith(">")]
+    assert [line.split("|")[1].split("(")[0].strip() for line in marked] == [
+        "Duplicate",
+        "Add",
+        "DataCopyPad",
+    ]
     assert passing_and_timed("outputs/axpy") == 3
 
 

@@ -21,9 +21,12 @@ from runner.timing.paired import Times, pooled_ratio
 class _Notes(Observer):
     def __init__(self, console: Console) -> None:
         self._console = console
+        self._told: set[str] = set()
 
     def note(self, text: str) -> None:
-        print_wrapped(self._console, printable(text), "dim")
+        if text not in self._told:
+            self._told.add(text)
+            print_wrapped(self._console, printable(text), "dim")
 
 
 def confirmed(comparison: Comparison, a: Path, b: Path, threshold: float, console: Console) -> Comparison:

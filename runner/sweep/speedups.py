@@ -22,6 +22,7 @@ from runner.worker.messages import Hold
 
 _PRECISION = 1.04  # the interval's upper end over its lower
 _TIME_SHARE = 0.5  # of timing.max_time_s
+_PAIRS = 16
 
 
 class Speedups:
@@ -76,7 +77,7 @@ class Speedups:
             for each in cases
         )
         seconds = _TIME_SHARE * a.job.settings.timing.max_time_s
-        until = Until(lambda ratio: ratio.high <= _PRECISION * ratio.low, seconds)
+        until = Until(lambda ratio: ratio.high <= _PRECISION * ratio.low, seconds, _PAIRS)
         try:
             ratio = paired_ratio((yield from time_in_turns(a, b, until)))
         except NotPairedError as error:

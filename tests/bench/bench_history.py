@@ -17,7 +17,12 @@ PEER = "import glob, pandas as pd; pd.concat(map(pd.read_parquet, glob.glob('tre
 def write_tree(root):
     """The kernel gets 20% slower at the 300th commit."""
     frame = runner.run(
-        "op=vec_add", "impls=[cpu,aclnn]", "grid.n=[1024,4096,16384,65536]", "timing.repeat=50", quiet=True
+        "op=vec_add",
+        "impls=[cpu,aclnn]",
+        "impls=[cpu,aclnn]",
+        "grid.n=[1024,4096,16384,65536]",
+        "timing.repeat=50",
+        quiet=True,
     )
     assert frame.passed.all()
     table = pq.read_table(f"{frame.attrs['folder']}/results.parquet")
