@@ -60,7 +60,8 @@ class _View:
 
     def columns(self, extra: Sequence[str] = ()) -> list[Column]:
         if not self.best:
-            return result_columns(self.rows, self.labels, [*self.extra, *extra])
+            answers = ["chosen"] if distinct(self.rows, "chosen") and "chosen" not in self.extra else []
+            return result_columns(self.rows, self.labels, [*answers, *self.extra, *extra])
         return best_columns(self.rows, self.labels, self.best, self.extra)
 
 

@@ -14,7 +14,7 @@ from runner.cases.case import Case, make_case
 from runner.config.domains import Domain, FloatSpan, Lists, sampled_domains, tuned_values
 from runner.config.origins import BadKeyError
 from runner.errors import ConfigError, SkippedError
-from runner.results.row import RAN_RIGHT, Row
+from runner.results.row import RAN_RIGHT, Row, Slot
 from runner.search.smallest import Point, Shrinker, neighbours, numbers_in
 from runner.terminal.table import print_unwrapped, print_wrapped
 
@@ -39,7 +39,7 @@ class Shrink:
     def __init__(self, runner: Runner) -> None:
         self.cases: list[Case] = []
         self._runner = runner
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[Slot, Row] = {}
         self._first: Case | None = None
         self._smallest: Case | None = None
         self._passing: Case | None = None
@@ -54,12 +54,12 @@ class Shrink:
         return True
 
     def _try(self, case: Case) -> Row:
-        if case.case_id not in self._rows:
-            self._rows[case.case_id] = (
+        if case.slot not in self._rows:
+            self._rows[case.slot] = (
                 self._runner.stored(case) or self._runner.evaluate([case], in_turns=False)[0]
             )
             self.cases.append(case)
-        return self._rows[case.case_id]
+        return self._rows[case.slot]
 
     def _shrink(self, first: Case) -> None:
         job = next(job for job in self._runner.plan.jobs if job.number == first.job)
@@ -85,7 +85,7 @@ class Shrink:
 
         def fails(point: Point) -> bool:
             case, result = tried(point)
-            if result is None or reason_of(result) != reason_of(self._rows[first.case_id]):
+            if result is None or reason_of(result) != reason_of(self._rows[first.slot]):
                 return False
             self._smallest = case
             return True
@@ -101,10 +101,10 @@ class Shrink:
                 (result := tried(point)[1]) and result.status in RAN_RIGHT
             ):
                 break
-        passing = [case for case in self.cases[before:] if self._rows[case.case_id].status in RAN_RIGHT]
+        passing = [case for case in self.cases[before:] if self._rows[case.slot].status in RAN_RIGHT]
         self._passing = min(passing, key=lambda case: _distance(case, shrinker.best), default=None)
         assert self._smallest is not None
-        self._runner.choose([self._rows[self._smallest.case_id]])
+        self._runner.choose([self._rows[self._smallest.slot]])
 
     def sum_up(self, results: pd.DataFrame, console: Console) -> None:
         console.print()
@@ -113,7 +113,7 @@ class Shrink:
             if self._runner.plan.jobs[0].settings.timing.timer == "none":
                 print_wrapped(console, "If it failed while it was timed, add timing.timer=event.")
             return
-        row = self._rows[self._smallest.case_id]
+        row = self._rows[self._smallest.slot]
         verdict = " ".join(filter(None, [row.status, row.reason or row.stage, row.hazard]))
         proof = "no smaller case fails so" if self._is_proved else "a smaller one may exist"
         lines = {

@@ -7,7 +7,8 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from runner.analysis.best import best_columns, best_rows, model_caveat
-from runner.analysis.records import label_columns, to_records
+from runner.analysis.columns import result_columns
+from runner.analysis.records import distinct, label_columns, to_records
 from runner.cases.admission import tensor_bytes
 from runner.cases.case import Case, Job, make_case
 from runner.config.domains import tuned_values
@@ -163,7 +164,14 @@ class Tune:
         winners = [each for each in best_rows(records, names) if each["chosen"]] if names else []
         if winners:
             console.print()
-            print_table(best_columns(winners, labels, names), console)
+            print_table(
+                best_columns(winners, labels, names, ["speedup"] * bool(distinct(winners, "speedup"))),
+                console,
+            )
+        plain = {case.slot for case in self._plain}
+        if untuned := [each for each in records if (each["case_id"], each["variant"]) in plain]:
+            console.print()
+            print_table(result_columns(untuned, [name for name in labels if name not in names]), console)
         if len(winners) < len(self._studies):
             print_wrapped(
                 console, f"{len(self._studies) - len(winners):,} of the cases have no winner.", "yellow"

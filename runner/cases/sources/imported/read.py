@@ -69,13 +69,17 @@ def _from_table(path: Path, text: str) -> CaseFile:
     lines = text.split("\n")
     for skipped, line in enumerate(lines[:_HEADER_LINES]):
         delimiter = max(_DELIMITERS, key=line.count)
-        header = {cell.strip(' "').lower() for cell in line.split(delimiter)}
+        header = set(map(_column, line.split(delimiter)))
         if header & {"op_name", "api_name", "input_shape"}:
             rows = _rows(path, "\n".join(lines[skipped:]), delimiter, skipped)
             if "input_shape" in header:
                 return _from_cann_bench(path, [cells for _, cells in rows])
             return CaseFile("TTK", ttk.read_cases(rows))
     raise ConfigError(f"{path}: has no header with op_name, api_name or input_shape. {_FORMATS}")
+
+
+def _column(cell: str) -> str:
+    return "_".join(cell.strip(' "').lower().split())
 
 
 def _rows(path: Path, text: str, delimiter: str, skipped: int) -> list[tuple[int, dict[str, str]]]:
@@ -87,7 +91,7 @@ def _rows(path: Path, text: str, delimiter: str, skipped: int) -> list[tuple[int
         raise ConfigError(
             f"{path}:{skipped + reader.line_num}: {error}. Save the file as CSV again."
         ) from None
-    names = [cell.strip().lower() for cell in header]
+    names = list(map(_column, header))
     return [
         (line, dict(zip(names, cells, strict=False)))
         for line, cells in body

@@ -12,6 +12,7 @@ from runner.cases.sources.imported.convert import Conversion
 from runner.cases.sources.imported.table import UNKNOWN
 
 _WIDE = 1 << 30
+_WHOLE = re.compile(r"[-\d\[\], ]+")
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
@@ -34,6 +35,12 @@ def _flow(value: Any) -> str:
         [value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=_WIDE, allow_unicode=True
     )
     return text.strip()[1:-1]
+
+
+def _row(row: Mapping[str, Any]) -> str:
+    """Its keys are plain names, and most of its values are whole numbers, which need no emitter."""
+    cells = (text if _WHOLE.fullmatch(text := repr(value)) else _flow(value) for value in row.values())
+    return "{" + ", ".join(f"{key}: {cell}" for key, cell in zip(row, cells, strict=True)) + "}"
 
 
 def _section(key: str, entries: Mapping[str, Any], indent: str = "") -> list[str]:
@@ -71,7 +78,7 @@ def experiment_text(name: str, source: str, conversion: Conversion, tolerances: 
     for row, bound in zip(conversion.table.rows, conversion.cases, strict=True):
         check = bound.case.check
         lines.append(
-            f"  - {_flow(row | {'check': check} if check and (tolerances or 'rule' in check) else row)}"
+            f"  - {_row(row | {'check': check} if check and (tolerances or 'rule' in check) else row)}"
         )
     if conversion.left_out:
         lines += ["", "# Not converted:"]
