@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from runner.sweep.crash import crash_outcome
 from runner.sweep.tasks import Task, Wait, readable
 from runner.worker.channel import Channel
-from runner.worker.messages import STAGE_BYTES, Close, Done, Refused, Request, WorkerFiles
+from runner.worker.messages import STAGE_BYTES, Close, Done, Refused, Request, RestartTimeout, WorkerFiles
 from runner.worker.outcome import Outcome
 
 T = TypeVar("T")
@@ -100,7 +100,9 @@ class WorkerProcess:
                 return message
             if isinstance(message, Refused):
                 raise message.error
-            if message.waiting:  # waiting for the device is not the case's time
+            if isinstance(message, RestartTimeout):
+                deadline = time.monotonic() + timeout_s
+            elif message.waiting:  # waiting for the device is not the case's time
                 left_s, deadline = deadline - time.monotonic(), math.inf
                 on_wait()
             else:

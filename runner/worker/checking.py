@@ -67,10 +67,12 @@ class Checker:
         violation = self._watch.after_timing() or self._bound.find_overrun()
         return self._confirm(earlier, violation, Poison.NAN, "a timed one was not.")
 
-    def later(self, outcome: Outcome, launches: int) -> Outcome:
+    def later(self, outcome: Outcome, launches: int, restart_timeout: Callable[[], None]) -> Outcome:
         """`launches` counts the first too. Every poison has its turn, however few are asked for."""
         poisons = itertools.islice(itertools.cycle(_IN_TURN), 1, max(launches, len(_IN_TURN)))
         for number, poison in enumerate(poisons, 2):
+            if number > 2:
+                restart_timeout()
             which = "a later one was not." + f" It was number {number} of {launches}." * (
                 number > len(_IN_TURN)
             )

@@ -48,7 +48,6 @@ class CaseData:
     inputs: Arrays
     masks: Arrays  # the elements that are not judged, for each output that has some
     changes: list[Arrays]  # groups of inputs that make these the next draw's
-    golden_s: float  # what computing the golden took
 
 
 @dataclass
@@ -56,7 +55,6 @@ class _Draw:
     inputs: Arrays
     goldens: dict[str, Arrays] = field(default_factory=dict)  # by golden_id
     references: dict[str, Reference] = field(default_factory=dict)
-    golden_s: float = 0
 
 
 @dataclass
@@ -99,7 +97,6 @@ class GoldenSession:
         self._inputs = draw.inputs
         self._goldens = draw.goldens[task.golden_id] = goldens
         if task.golden_id not in draw.references:
-            draw.golden_s = golden.seconds if golden else 0
             filler = Filler(task.problem, task.labels, functions)
             reruns = Reruns(filler, draw.inputs, golden) if golden else None
             draw.references[task.golden_id] = Reference(
@@ -109,7 +106,7 @@ class GoldenSession:
         changes = []
         if task.wants_changes:
             changes = changed_inputs(task.problem, functions, draw.inputs, self._draw(1, functions).inputs)
-        return CaseData(draw.inputs, self._reference.masks(), changes, draw.golden_s)
+        return CaseData(draw.inputs, self._reference.masks(), changes)
 
     def _draw(self, number: int, functions: dict[str, Function]) -> _Draw:
         """The first two draws are used together, and each later one alone."""

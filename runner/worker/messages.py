@@ -60,6 +60,11 @@ class WaitingForLock:
 
 
 @dataclass(frozen=True)
+class RestartTimeout:
+    """May come before the reply: a further check begins, which has the whole of timeout_s."""
+
+
+@dataclass(frozen=True)
 class Open(Request[DeviceInfo]):
     install: Install
     device_id: int

@@ -31,7 +31,6 @@ from runner.worker.outcome import Outcome
 from runner.worker.resolve import ResolvedCase
 
 _SMALL_BYTES = 4 << 20  # of a case's tensors, up to which a second golden is little beside its timing
-_SLOW_GOLDEN = 0.25  # of timeout_s, from which on a second one could cost the case its verdict
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class CaseRun:
     watch: HazardWatch
     golden: GoldenLink
     mark: Mark
+    restart_timeout: Callable[[], None] = lambda: None
 
     def run(self, request: Run, alone: Callable[[bool], None], set_up: Callable[[], ResolvedCase]) -> Outcome:
         """`alone` switches between having the device alone and sharing it. `set_up` resolves it anew."""
@@ -62,7 +62,7 @@ class CaseRun:
                 outcome = self._timed(outcome, checker, alone, request.slow_us)
             if outcome.status != "fail":
                 launches = check_value(settings, None, "repeat", self.resolved.case.dtype)[1]
-                outcome = checker.later(outcome, launches or 0)
+                outcome = checker.later(outcome, launches or 0, self.restart_timeout)
             if outcome.status == "fail" or (settings.dump == "all" and draw == 0):
                 outcome = self._dumped(outcome, checker, request.dump_folder)
             if outcome.status != "fail" and data.changes:
@@ -128,20 +128,18 @@ class CaseRun:
         folder: Path,
     ) -> Outcome:
         def renew(inputs: Arrays) -> None:
+            self.restart_timeout()
             resolved = _set_up_again(self.resolved, set_up)
             self.bound.renew(inputs | _scratch_data(resolved, inputs), resolved)
 
         reaction = try_new_inputs(self.bound, self.watch, data.inputs, data.changes, renew)
+        self.restart_timeout()
         ignored = ", ".join(f"'{name}'" for name in reaction.ignored)
         if reaction.violation is not None:
             judged = failure(reaction.violation, Accuracy())
         elif not (reaction.is_doubtful or self._deserves_second_golden(outcome)):
             return outcome
-        elif (
-            self.resolved.golden_type == "file"
-            or outcome.status == "unchecked"
-            or data.golden_s > _SLOW_GOLDEN * self.resolved.job.settings.timeout_s
-        ):
+        elif self.resolved.golden_type == "file" or outcome.status == "unchecked":
             stale = bool(ignored) and self.bound.still_holds(checker.written)
             warning = CaseWarning("inputs_ignored", f"no output changed with {ignored}")
             return replace(outcome, warnings=(*outcome.warnings, *[warning] * stale))

@@ -13,7 +13,15 @@ from runner.errors import RunnerError
 from runner.worker.channel import Channel
 from runner.worker.functions import import_without_bytecode
 from runner.worker.host_memory import keep_freed_memory
-from runner.worker.messages import STAGE_BYTES, Close, Refused, Request, WaitingForLock, WorkerFiles
+from runner.worker.messages import (
+    STAGE_BYTES,
+    Close,
+    Refused,
+    Request,
+    RestartTimeout,
+    WaitingForLock,
+    WorkerFiles,
+)
 from runner.worker.session import Session
 
 _IONBF = 2
@@ -39,6 +47,7 @@ def _answer(files: WorkerFiles) -> None:
     session = Session(
         mark=partial(_mark, os.getpid(), files.stage.fileno()),
         on_wait=lambda waiting: channel.send(WaitingForLock(waiting)),
+        restart_timeout=lambda: channel.send(RestartTimeout()),
     )
     request: Request[Any] | None = None
     while not isinstance(request, Close):

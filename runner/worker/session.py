@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -46,7 +47,10 @@ _COLLECTIVE_TIMEOUTS = (9, 507046, 507048)
 
 
 class Session:
-    def __init__(self, mark: Mark, on_wait: Callable[[bool], None]) -> None:
+    def __init__(
+        self, mark: Mark, on_wait: Callable[[bool], None], restart_timeout: Callable[[], None] = lambda: None
+    ) -> None:
+        self._restart_timeout = restart_timeout
         self.jobs: dict[int, Job] = {}
         self._mark = mark
         self.locks = DeviceLocks(on_wait)
@@ -146,7 +150,9 @@ class Session:
         assert self._context is not None
         golden: GoldenLink = RemoteLink(request.link) if request.link else LocalLink(self._golden)
         bound, lock_names = self._unbound(resolved, ranks)
-        case_run = CaseRun(resolved, bound, watch, golden, self._mark)
+        case_run = CaseRun(
+            resolved, bound, watch, golden, self._mark, _seldom(self._restart_timeout, resolved)
+        )
         float_mode = FloatMode()
         with self.locks.shared(lock_names) as alone:
             self._check_fit(resolved, ranks, golden)
@@ -267,6 +273,19 @@ class Session:
                 self._context.close()
                 if finalize:
                     self._runtime.close()
+
+
+def _seldom(restart_timeout: Callable[[], None], resolved: ResolvedCase) -> Callable[[], None]:
+    """A quick case need not wake the runner for it."""
+    last = time.monotonic()
+
+    def restart() -> None:
+        nonlocal last
+        if time.monotonic() - last > resolved.job.settings.timeout_s / 100:
+            restart_timeout()
+            last = time.monotonic()
+
+    return restart
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -71,11 +70,6 @@ def scale(x, w):
     with Path("goldens.txt").open("a") as log:
         print(x[0], file=log)
     return x * w
-
-
-def slow_scale(x, w):
-    time.sleep(2.6)
-    return scale(x, w)
 
 
 def normal(rng, shape):

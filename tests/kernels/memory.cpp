@@ -1,6 +1,7 @@
 // Kernels that depend on what memory held before, or that keep something from an earlier launch.
 #include <math.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -86,6 +87,11 @@ SCALE(remembers_weights_and_scatters) {
 SCALE(remembers_a_factor) {
     static const float first = w[0];
     for (int64_t i = 0; i < n; ++i) y[i] = x[i] * w[i] * (w[0] / first);
+}
+
+SCALE(sleeps) {
+    usleep(1000 * k);
+    scale(x, w, y, n);
 }
 
 SCALE(seldom_wrong) {

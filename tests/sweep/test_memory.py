@@ -96,9 +96,9 @@ def test_an_input_that_changes_with_others_cannot_be_remembered(lab):
     assert verdicts(frame) == ["pass", "fail mismatch"]
 
 
-def test_a_slow_golden_is_not_run_again(lab):
-    frame = lab.run("op=scale", impls("remembers_result"), "op.golden=goldens.py:slow_scale", "timeout_s=10")
-    assert (list(frame.warnings[0]), len(lines(lab.path / "goldens.txt"))) == (["inputs_ignored"], 1)
+def test_further_launches_do_not_use_up_the_timeout(lab):
+    frame = lab.run("op=scale", impls("sleeps"), "grid.k=[600,1700]", "timeout_s=3", "check.repeat=5")
+    assert verdicts(frame) == ["pass", "timeout"]
 
 
 def test_a_function_judges_every_launch_of_an_output_without_a_rule(lab):

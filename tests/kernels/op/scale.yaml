@@ -16,6 +16,7 @@ impls:
   remembers_tail: {<<: *right, symbol: remembers_tail}
   remembers_weights_and_scatters: {<<: *right, symbol: remembers_weights_and_scatters}
   remembers_a_factor: {<<: *right, symbol: remembers_a_factor}
+  sleeps: {<<: *right, symbol: sleeps}
   seldom_wrong: {<<: *right, symbol: seldom_wrong}
   wrong_on_some_data: {<<: *right, symbol: wrong_on_some_data}
   peeks: {<<: *right, symbol: peeks_past_the_end}
