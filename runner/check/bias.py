@@ -21,9 +21,14 @@ def find_bias(sample: Sample, dtype: DType, terms: int) -> str | None:
     limits = FLOAT_FORMATS.get(dtype.name)
     roundoff = limits.epsilon / 2 if limits else 0
     honest = max(_ROUNDED_FACTOR * roundoff, math.sqrt(terms) * min(roundoff, 2.0**-24))
+    leans = limits and sample.lean > honest / 4
+    if limits and (sample.one_sided or leans):
+        sample = sample.distinct()  # a value that is broadcast is rounded only once
+        if sample.off_count < FEWEST:
+            return None
     if sample.one_sided and (direction := _rounding_direction(sample, dtype)):
         return f"it rounds {direction}, not to nearest"
-    return _drift(sample, dtype, honest) if limits and sample.lean > honest / 4 else None
+    return _drift(sample, dtype, honest) if leans else None
 
 
 def _rounding_direction(sample: Sample, dtype: DType) -> str | None:

@@ -43,3 +43,10 @@ class Sample(NamedTuple):
             bool(found.one_sided),
             found.lean,
         )
+
+    def distinct(self) -> Sample:
+        """One element for each value of the golden."""
+        golden, kept = np.unique(self.golden, return_index=True)
+        got, rounded = self.got[kept], self.rounded[kept]
+        off_count = int(np.count_nonzero(got != rounded))
+        return self._replace(got=got, golden=golden, rounded=rounded, off_count=off_count)

@@ -97,3 +97,11 @@ def test_a_saturated_quantiser_is_constant():
     golden[:5] = 126
     assert judge(golden.astype(np.int8), golden, INT8, Rule("quantised")).constant == 127
     assert judge(golden.astype(np.int8), golden, INT8, Rule()).constant is None
+
+
+@halves
+def test_a_few_values_that_are_broadcast_show_no_bias(dtype):
+    golden = np.repeat(VALUES[:2, :1], 500, axis=1)
+    assert "bias" not in doubts(stepped(golden, dtype, np.ones(golden.shape, bool)), golden, dtype)
+    golden = np.repeat(VALUES[:, :1], 500, axis=1)
+    assert "bias" in doubts(stepped(golden, dtype, np.ones(golden.shape, bool)), golden, dtype)
