@@ -190,7 +190,7 @@ def _folder(command: Command, key: str) -> Path | None:
 def _sweep_folder(given: str) -> Path:
     """Follows `latest`, which the next sweep would move."""
     path, here = expanded(given), Path.cwd()
-    folder = (folder_of(path) if path.is_file() else path).resolve()
+    folder = (folder_of(path) if os.path.isfile(path) else path).resolve()  # noqa: PTH113  (is_file can raise)
     return folder.relative_to(here) if here in folder.parents else folder
 
 

@@ -30,6 +30,7 @@ class _Before:
 _Item = TypeVar("_Item")
 _NO_TRUTH_VALUE = _Before(lambda value: str(value) if isinstance(value, bool) else value)
 MAX_CASES = 1_000_000  # all are held in memory, and checked before the first runs
+MAX_LENGTH = 1_000  # of a label that every row repeats, or a list that every job goes through
 _MAX_COUNT = 2**31 - 1  # launches are counted in C ints
 
 # One item may stand for a list.

@@ -10,7 +10,7 @@ from typing import Any
 from yaml import YAMLError
 
 from runner.config.layers import check_layer
-from runner.config.model import PLAIN_ROW, CheckSpec, ExpectSpec, OpSpec, RowSpec
+from runner.config.model import MAX_LENGTH, PLAIN_ROW, CheckSpec, ExpectSpec, OpSpec, RowSpec
 from runner.config.origins import BadKeyError, at_key
 from runner.config.parameters import typed_values
 from runner.config.parse import parse_section
@@ -67,6 +67,12 @@ def _parse(key: str, given: dict[str, Any], op: OpSpec) -> RowSpec:
     except BadKeyError as error:
         below = error.key.removesuffix(".status") if is_short else error.key
         raise BadKeyError(f"{key}.{below}", error.problem) from None
+    texts = {"name": row.name}
+    if row.expect:
+        texts |= {"expect.match": row.expect.match, "expect.why": row.expect.why}
+    for name, text in texts.items():
+        if len(text or "") > MAX_LENGTH:
+            raise BadKeyError(f"{key}.{name}", f"is over {MAX_LENGTH:,} characters long. Shorten it.")
     if row.check is not None:
         check_layer(f"{key}.check", row.check, op)
     with at_key(f"{key}.dtype"):

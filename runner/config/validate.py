@@ -7,7 +7,7 @@ from typing import Any
 
 from runner.backends.acl.chips import model_chip
 from runner.config.layers import check_layer, check_peaks, check_typed_tolerance, settle_rule
-from runner.config.model import Settings
+from runner.config.model import MAX_LENGTH, Settings
 from runner.config.origins import BadKeyError, Origins, at_key
 from runner.config.parse import parse_settings
 from runner.config.tree import PLACEHOLDER, dotted, leaves
@@ -15,7 +15,6 @@ from runner.config.validate_op import check_op
 from runner.dtypes import parse_dtype
 from runner.errors import ConfigError, nearest, shown
 
-MAX_LENGTH = 1_000  # of a label that every row repeats, or a list that every job goes through
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # how Python holds the bytes of another encoding
 
 

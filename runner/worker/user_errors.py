@@ -14,6 +14,8 @@ _TORCH_IDIOM = re.compile(
     r"\b(torch|F)\.\w|\b(dim|keepdim)\s*=|\.(view|size)\(|\.transpose\([-\d ]+,[-\d ]+\)"
 )
 
+_LONGEST_ERROR = 1500  # characters of an exception's text, which may hold a whole tensor
+
 
 def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
     """The outermost first, without the runner's own."""
@@ -25,7 +27,8 @@ def describe(error: BaseException, quoting_from: int = 1) -> str:
     """The exception, and where it left the function. The user's last line below that is quoted."""
     frames = frames_of(error)
     place = f" at {frames[0].filename}:{frames[0].lineno}" if frames else ""
-    text = f"{type(error).__name__}{place}: {error}"
+    said = str(error)
+    text = f"{type(error).__name__}{place}: {said[:_LONGEST_ERROR]}{'...' * (len(said) > _LONGEST_ERROR)}"
     if own := [each for each in frames[quoting_from:] if each.line and not is_installed(each.filename)]:
         text += f"\n{own[-1].filename}:{own[-1].lineno}: {own[-1].line}"
     return text

@@ -39,6 +39,7 @@ def unruly(x, how):
         "nothing": lambda: None,
         "two_values": lambda: (x, x),
         "raises": lambda: 1 // 0,
+        "raises_at_length": lambda: {}["x" * 100_000],
         "exits": lambda: sys.exit(0),
         "dies": lambda: os._exit(3),
         "exhausts_memory": lambda: [np.empty(1 << 30, np.uint8) for _ in range(1 << 14)],

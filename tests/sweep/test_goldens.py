@@ -17,6 +17,7 @@ TEMPERS = {
     "nothing": ("error", "returned None"),
     "two_values": ("error", "returned 2 values"),
     "raises": ("error", "ZeroDivisionError"),
+    "raises_at_length": ("error", "xxx..."),
     "exits": ("error", "SystemExit"),
     "dies": ("crash", "exited with code 3 in the stage 'golden'"),
     "exhausts_memory": ("error", "The host ran out of memory: Unable to allocate 1.00 GiB"),

@@ -128,6 +128,7 @@ def test_a_tolerance_may_have_a_decimal_comma(lab):
         ("{expect: {match: x}}", "shapes.0.expect.status: is missing"),
         ("{check: {atl: 1}}", "shapes.0.check.atl: is not a key. Did you mean 'atol'"),
         ("{check: {trials: 0}}", "shapes.0.check.trials: 0 is not valid"),
+        pytest.param(f"{{name: {'x' * 1001}}}", "shapes.0.name: is over 1,000 characters", id="long name"),
         ("{dtype: fp17}", "shapes.0.dtype: "),
     ],
 )
@@ -172,6 +173,11 @@ def test_only_failed_runs_what_a_sweep_did_not_accept(lab):
     assert len(lab.call("resume=outputs/latest")) == 2
     assert list(lab.call("only_failed=outputs/latest", "check.atol=1").status) == ["pass", "pass"]
     assert list(lab.call("only_failed=outputs/latest")["name"]) == ["known"]
+
+
+def test_only_failed_of_an_impossible_path_is_refused(lab):
+    with pytest.raises(RunnerError, match="not a sweep's folder"):
+        lab.call(f"only_failed={'x' * 5000}")
 
 
 def test_only_failed_of_a_green_sweep_runs_nothing(lab):
