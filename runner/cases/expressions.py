@@ -50,7 +50,8 @@ class Scope:
 
     def __getitem__(self, name: str) -> Any:
         if name in self.names:
-            return self.names[name]
+            value = self.names[name]
+            return value.tolist() if hasattr(value, "__array__") else value
         if name in _CONSTANTS:
             return _CONSTANTS[name]
         if dtype := find_dtype(name):

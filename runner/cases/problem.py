@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,7 @@ from runner.errors import SkippedError
 
 @dataclass(frozen=True)
 class Problem:
-    values: Mapping[str, Any]  # the op's parameters, its `let` names and dtype
+    values: Mapping[str, Any]  # the op's parameters, its `let` and derived names, and dtype
     inputs: Mapping[str, TensorOrList]
     outputs: Mapping[str, TensorOrList]
     ranks: int | None
@@ -31,6 +33,11 @@ class Problem:
     bytes: int
     flops: float | None
     bus_bytes: float | None
+    derived: tuple[str, ...] | None = ()  # the names that `derive` gave; None where it cannot be called
+
+    def own_values(self) -> Mapping[str, Any]:
+        """For a user's function: what it does to a derived array stays its own."""
+        return {**self.values, **{name: deepcopy(self.values[name]) for name in self.derived or ()}}
 
     @property
     def rank_ids(self) -> Sequence[int | None]:
@@ -70,7 +77,7 @@ class Preconditions:
                 raise SkippedError("requires", f"requires {expression}")
 
 
-def derive(key: str, let: Mapping[str, Any], scope: Scope, preconditions: Preconditions) -> Scope:
+def _with_let(key: str, let: Mapping[str, Any], scope: Scope, preconditions: Preconditions) -> Scope:
     """Adds the `let` names in order."""
     preconditions.check(scope)
     for name, expression in let.items():
@@ -83,13 +90,27 @@ def derive(key: str, let: Mapping[str, Any], scope: Scope, preconditions: Precon
     return scope
 
 
-def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
-    """`machine` holds `backend` and `device`. Raises BadKeyError, or SkippedError."""
+def resolve_problem(
+    job: Job,
+    case: Case,
+    machine: Scope,
+    derive: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None,
+) -> Problem:
+    """`machine` holds `backend` and `device`. Raises BadKeyError, or SkippedError.
+
+    Only a worker has the op's `derive`. Without it, the problem holds just what does not depend on that.
+    """
     job = with_row_check(job, case)
     op = job.settings.op
     preconditions = Preconditions("op", op.requires, machine)
     given = Scope({"dtype": case.dtype, **{name: case.params[name] for name in op.params}})
-    values = derive("op", op.let, given, preconditions)
+    values = _with_let("op", op.let, given.plus({}, complete=op.derive is None), preconditions)
+    derived: Mapping[str, Any] = {}
+    if op.derive is not None:
+        if derive is None:
+            return _underived(job, values)
+        derived = derive(values.names)
+        values = _with_let("op", op.let, given.plus(derived), preconditions)
     inputs = _tensors(job, "input", op.inputs, values)
     outputs = _tensors(job, "output", op.outputs, values.plus(inputs))
     scope = values.plus(inputs).plus(outputs)
@@ -116,15 +137,32 @@ def resolve_problem(job: Job, case: Case, machine: Scope) -> Problem:
         bytes=sum(tensor.nbytes for tensor in moved) if stated_bytes is None else int(stated_bytes),
         flops=_amount("op.flops", op.flops, scope),
         bus_bytes=_amount("op.bus_bytes", op.bus_bytes, scope),
+        derived=tuple(derived),
     )
+
+
+def _underived(job: Job, values: Scope) -> Problem:
+    op, scope = job.settings.op, values
+    groups: dict[Role, Mapping[str, TensorSpec]] = {"input": op.inputs, "output": op.outputs}
+    for role, specs in groups.items():
+        for name, spec in specs.items():
+            with suppress(NotYetKnownError, BadKeyError):  # a worker will say what is really wrong
+                scope = scope.plus(_tensors(job, role, {name: spec}, scope))
+    inputs, outputs = (
+        {name: scope[name] for name in specs if name in scope.names} for specs in groups.values()
+    )
+    return Problem(values.names, inputs, outputs, None, {}, {}, 0, 0, None, None, derived=None)
 
 
 def impl_scope(job: Job, case: Case, problem: Problem, machine: Scope) -> tuple[Scope, Preconditions]:
     """What an impl sees before its `setup` has run, and those of its `requires` that wait for that."""
     key, impl = f"op.impls.{case.impl}", job.settings.op.impls[case.impl]
     preconditions = Preconditions(key, impl.requires, machine)
-    scope = Scope({**problem.values, **case.params, **problem.inputs, **problem.outputs})
-    scope = derive(key, impl.let, scope.plus(machine.names, machine.complete), preconditions)
+    scope = Scope(
+        {**problem.own_values(), **case.params, **problem.inputs, **problem.outputs},
+        problem.derived is not None,
+    )
+    scope = _with_let(key, impl.let, scope.plus(machine.names, machine.complete), preconditions)
     preconditions.check(scope, last=impl.setup is None)
     return scope, preconditions
 

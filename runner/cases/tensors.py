@@ -208,7 +208,8 @@ def _fill(key: str, spec: TensorSpec, scope: Scope, dtype: DType) -> Fill:
             std = number(scope.evaluate(1 if spec.std is None else spec.std))
         return Fill("normal", (mean, std), contains)
     with at_key(f"{key}.value"):
-        return Fill(kind, (scope.evaluate(spec.value),))
+        is_name = isinstance(spec.value, str) and spec.value in scope.names  # an array then stays one
+        return Fill(kind, (scope.names[spec.value] if is_name else scope.evaluate(spec.value),))
 
 
 def _place(tensor: Tensor, key: str, spec: TensorSpec, scope: Scope, base: TensorOrList) -> Tensor:

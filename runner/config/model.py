@@ -48,6 +48,7 @@ HAZARDS = (
     *("pipe_order", "core_race", "alignment", "ub_capacity", "local_bounds", "global_bounds"),
     *("uninitialised", "queue", "flag", "deadlock", "argument"),
 )
+RESERVED_NAMES = ("dtype", "stream", "backend", "device")
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")
 
 
@@ -159,6 +160,7 @@ class OpSpec(Section):
     let: dict[str, Expression] = field(default_factory=dict)
     requires: Many[Expression] = ()
     inputs: dict[str, TensorSpec] = field(default_factory=dict)
+    derive: str | None = None
     golden: str | None = None
     arrays: Literal["numpy", "torch"] = "numpy"
     check: CheckSpec = CheckSpec()

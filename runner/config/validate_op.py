@@ -7,13 +7,20 @@ from collections.abc import Iterable
 from dataclasses import fields
 
 from runner.config.layers import check_layer
-from runner.config.model import ImplSpec, OpSpec, TensorSpec, impl_steps, prepare_steps, unbalanced
+from runner.config.model import (
+    RESERVED_NAMES,
+    ImplSpec,
+    OpSpec,
+    TensorSpec,
+    impl_steps,
+    prepare_steps,
+    unbalanced,
+)
 from runner.config.origins import BadKeyError
 from runner.config.parameters import TRUTH_WORDS, typed_values
 from runner.config.validate_code import check_code
 from runner.errors import nearest
 
-_RESERVED = ("dtype", "stream", "backend", "device")
 _INIT_KEYS = {"uniform": ("range", "contains"), "normal": ("mean", "std", "contains"), "constant": ("value",)}
 _DATA_KEYS = ("init", "range", "mean", "std", "value", "contains")
 
@@ -24,7 +31,7 @@ def check_op(op: OpSpec) -> None:
             raise BadKeyError(f"op.{key}", "is empty. An op needs at least one.")
     if not op.name.strip():
         raise BadKeyError("op.name", "is empty. Give one, or remove the key to use the file's name.")
-    taken = dict.fromkeys(_RESERVED + (("rank", "comm") if op.ranks else ()), "the runner")
+    taken = dict.fromkeys(RESERVED_NAMES + (("rank", "comm") if op.ranks else ()), "the runner")
     for key in ("params", "let", "inputs", "outputs"):
         _claim(taken, f"op.{key}", getattr(op, key))
     for group in ("inputs", "outputs"):

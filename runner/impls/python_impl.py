@@ -58,7 +58,7 @@ class PythonImpl:
         return self._code
 
     def source_files(self) -> list[Path]:
-        return [self._code.path]
+        return []
 
     def host_functions(self) -> None:
         return None
@@ -68,8 +68,7 @@ class PythonImpl:
 
     def bind(self, scope: Scope, placement: Placement) -> PythonLauncher:
         by_position, by_keyword = self._arguments(scope)
-        own = self._views.names(scope["dtype"])
-        by_keyword |= {name: value for name, value in own.items() if name in by_keyword}
+        by_keyword = self._views.spelled(by_keyword)
         named = [value for name, value in by_keyword.items() if name in self._function.parameters]
         outputs = Outputs(
             {name: scope[name] for name in self._outputs},

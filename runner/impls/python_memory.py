@@ -12,7 +12,7 @@ from runner.backends.torch_device import TorchDevice
 from runner.cases.tensors import Tensor
 from runner.dtypes import DTYPES, DType
 from runner.tensors import layout
-from runner.tensors.torch_tensors import torch_dtype
+from runner.tensors.torch_tensors import to_torch, torch_dtype
 
 
 class Views(Protocol):
@@ -28,8 +28,8 @@ class Views(Protocol):
     def alias(self, view: Any) -> Any:
         """Another object for the same memory, so that what a launch does to its shape ends with it."""
 
-    def names(self, dtype: str) -> dict[str, Any]:
-        """Those that this library spells in its own way."""
+    def spelled(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments other than tensors, in this library's own types."""
 
     def store(self, value: Any, view: Any) -> None:
         """Copies an output that was returned. Raises ValueError if it is not like the view."""
@@ -74,8 +74,8 @@ class NumpyViews:
     def alias(self, view: Any) -> Any:
         return view.view()
 
-    def names(self, dtype: str) -> dict[str, Any]:
-        return {}
+    def spelled(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return arguments
 
     def store(self, value: Any, view: Any) -> None:
         _require_alike(value, view, "an array", "dtype")
@@ -107,10 +107,15 @@ class TorchViews:
     def alias(self, view: Any) -> Any:
         return view.detach()
 
-    def names(self, dtype: str) -> dict[str, Any]:
+    def spelled(self, arguments: dict[str, Any]) -> dict[str, Any]:
         import torch
 
-        return {"dtype": torch_dtype(dtype), "device": torch.device(str(self._device))}
+        spelled: dict[str, Any] = to_torch(arguments)
+        if "dtype" in spelled:
+            spelled["dtype"] = torch_dtype(spelled["dtype"])
+        if "device" in spelled:
+            spelled["device"] = torch.device(str(self._device))
+        return spelled
 
     def store(self, value: Any, view: Any) -> None:
         if isinstance(value, np.ndarray):

@@ -45,7 +45,12 @@ def _impl_code(job: Job, impl: str) -> tuple[str, list[str]]:
     """A hash of the impl, and the names that choose among its libraries."""
     settings, spec = job.settings, job.settings.op.impls[impl]
     libraries = [spec.library, *(step.library for step in (*spec.prepare, *spec.steps))]
-    functions = [spec.python, spec.setup, *(tensor.init for tensor in spec.tensors.values())]
+    functions = [
+        settings.op.derive,
+        spec.python,
+        spec.setup,
+        *(tensor.init for tensor in spec.tensors.values()),
+    ]
     if not any([*libraries, spec.source, *functions]):  # only the backend's own operators
         return "", []
     code = digest(

@@ -21,7 +21,9 @@ def run_round(
     """`done` counts the case's rounds and trials so far."""
     case = inspected.case
     name = f"{case.case_id}-{case.variant}" if case.variant else case.case_id
-    draw = max(done + 1 - inspected.job.settings.timing.rounds, 0)
+    trial = max(done + 1 - inspected.job.settings.timing.rounds, 0)
+    # Draw 1 has the shapes of draw 0, whose buffers it reuses. A trial may derive others.
+    draw = trial + bool(trial and inspected.job.settings.op.derive)
     request = Run(case, devices, folder / "dump" / name, draw, is_first=done == 0, slow_us=inspected.slow_us)
     while (outcome := (yield from _run(workers, inspected, request))).lacks_golden is not None:
         assert inspected.golden is not None
@@ -31,7 +33,7 @@ def run_round(
         if given.status != "unchecked":
             return replace(_without_golden(golden.case.impl, given), workload=outcome.workload)
     if draw and outcome.status not in RAN_RIGHT:
-        note = f"That was trial {draw + 1} of {inspected.trials}. The earlier inputs gave right results."
+        note = f"That was trial {trial + 1} of {inspected.trials}. The earlier inputs gave right results."
         return replace(outcome, message="\n".join(filter(None, [outcome.message, note])))
     return outcome
 

@@ -24,7 +24,7 @@ def map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
     """Converts what lies in lists, tuples and dicts."""
     if isinstance(value, list | tuple):
         items = [map_nested(convert, item) for item in value]
-        return items if isinstance(value, list) else tuple(items)
+        return items if isinstance(value, list) else getattr(value, "_make", tuple)(items)
     if isinstance(value, dict):
         return {key: map_nested(convert, item) for key, item in value.items()}
     return convert(value)

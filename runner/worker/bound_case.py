@@ -41,7 +41,7 @@ class Launchable(Protocol):
         """Allocates the buffers, and fills those that start with data."""
 
     def renew(self, data: Arrays, resolved: ResolvedCase) -> None:
-        """Puts other data at the same addresses, with the names of a `setup` that has run again."""
+        """Puts other data at the same addresses, with what a `setup` that has run again asks for."""
 
     def extents(self) -> list[Extent]:
         """The bytes of each buffer that a launch may touch."""
@@ -99,20 +99,30 @@ class BoundCase:
         self._padded = False  # whether the latest launch may use the allocator's padding
         self._was_launched = False
         self._overreads: list[str] = []
-        self._judged = [tensor for tensor in resolved.tensors if tensor.name in resolved.problem.rules]
 
     def bind(self, data: Arrays) -> None:
         self._stream = self._resolved.impl.own_stream() or self._stream
-        tensors, slack_bytes = self._resolved.tensors, self._resolved.problem.slack_bytes
-        self._buffers = CaseBuffers(self._device, self._stream, tensors, slack_bytes, self._resources)
+        self._allocate()
         self._load(data)
         self._bind_launchers()
 
     def renew(self, data: Arrays, resolved: ResolvedCase) -> None:
+        earlier, self._resolved = self._resolved, resolved
+        is_moved = _places(resolved) != _places(earlier)
+        if is_moved:
+            self._allocate(keeping=self._buffers)
         self._load(data)
-        if resolved is not self._resolved:
-            self._resolved = resolved
+        if is_moved:
+            self._buffers.reset(Poison.NAN)  # which gives the new ones their guards
+        if resolved is not earlier:
             self._bind_launchers()
+
+    def _allocate(self, keeping: CaseBuffers | None = None) -> None:
+        tensors, problem = self._resolved.tensors, self._resolved.problem
+        self._judged = [tensor for tensor in tensors if tensor.name in problem.rules]
+        self._buffers = CaseBuffers(
+            self._device, self._stream, tensors, problem.slack_bytes, self._resources, keeping
+        )
 
     def _load(self, data: Arrays) -> None:
         self._buffers.load({name: array for (name, rank), array in data.items() if rank == self._rank})
@@ -218,3 +228,7 @@ class BoundCase:
     def close(self) -> None:
         with self._resources:
             self._device.synchronize()
+
+
+def _places(resolved: ResolvedCase) -> list[tuple[object, ...]]:
+    return [(each.name, each.shape, each.dtype, each.strides, each.offset) for each in resolved.tensors]

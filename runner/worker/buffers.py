@@ -51,8 +51,15 @@ class CaseBuffers:
     """Each tensor that owns memory has a buffer. Those that start with data have an image of it."""
 
     def __init__(
-        self, device: Device, stream: int, tensors: list[Tensor], slack_bytes: int, resources: ExitStack
+        self,
+        device: Device,
+        stream: int,
+        tensors: list[Tensor],
+        slack_bytes: int,
+        resources: ExitStack,
+        keeping: CaseBuffers | None = None,
     ) -> None:
+        """It takes over those buffers of `keeping` that still fit."""
         self._device = device
         self._stream = stream
         self._resources = resources
@@ -62,7 +69,9 @@ class CaseBuffers:
         self.poison = Poison.NAN  # the latest
         self._workspaces: list[GuardedBuffer] = []
         self._owners = {tensor.name: tensor for tensor in tensors if tensor.base is None}
-        self._buffers = {name: self._allocate(tensor) for name, tensor in self._owners.items()}
+        self._buffers: dict[str, GuardedBuffer] = {
+            name: self._allocate(tensor, keeping) for name, tensor in self._owners.items()
+        }
         self._inputs = {tensor.owner.name for tensor in tensors if tensor.role == "input"}
         self._outputs = {tensor.owner.name for tensor in tensors if tensor.role == "output"}
         filled = {tensor.owner.name for tensor in tensors if tensor.fill is not None}
@@ -79,8 +88,10 @@ class CaseBuffers:
         self._noise: dict[str, Array] = {}  # what blank buffers with gaps held before the launch
         self._backups: dict[str, int] = {}
 
-    def _allocate(self, tensor: Tensor) -> GuardedBuffer:
+    def _allocate(self, tensor: Tensor, keeping: CaseBuffers | None) -> GuardedBuffer:
         size, element = tensor.storage_bytes, tensor.dtype.nbytes(1)
+        if keeping and (kept := keeping._buffers.get(tensor.name)) and kept.size == size:
+            return kept
         buffer = GuardedBuffer(
             self._device, f"'{tensor.name}'", size, tensor.pinned, element, self._slack_bytes
         )

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from runner.cases.problem import Problem
 from runner.cases.sharing import COMPUTED_GOLDENS
 from runner.cases.tensors import TensorId, TensorOrList
@@ -15,7 +13,7 @@ from runner.loops import Array
 from runner.tensors.convert import narrow
 from runner.worker.functions import Function
 from runner.worker.host_memory import memory_limit
-from runner.worker.inputs import Arrays, arguments_for
+from runner.worker.inputs import Arrays, arguments_for, stacked
 from runner.worker.user_errors import frames_of
 
 _LONGEST_TEXT = 2000
@@ -31,24 +29,20 @@ def call_check_function(
     """
     is_torch = function.arrays == "torch"
 
-    def stacked(arrays: Arrays, name: str) -> Array:
-        by_rank = [arrays[TensorId(name, rank)] for rank in problem.rank_ids]
-        return by_rank[0] if problem.ranks is None else np.stack(by_rank)
-
     def golden_of(entry: TensorOrList) -> Any:
         if isinstance(entry, list):
             return [golden_of(each) for each in entry]
         known = entry is not None and TensorId(entry.name, problem.rank_ids[0]) in goldens
         if entry is None or not known:
             return None
-        golden = stacked(goldens, entry.name).copy()
+        golden = stacked(problem, goldens, entry.name).copy()
         return _in_own_dtype(golden, entry.dtype) if is_torch else golden
 
     kind = "native" if is_torch else golden_type if golden_type in COMPUTED_GOLDENS else "fp64"
     entries = {**problem.inputs, **problem.outputs}
     offered = {
-        **problem.values,
-        **arguments_for(function, entries, lambda name: stacked(tensors, name), kind),
+        **problem.own_values(),
+        **arguments_for(function, entries, lambda name: stacked(problem, tensors, name), kind),
     }
     if function.takes("golden") and "golden" not in offered and golden_type != "none":
         offered["golden"] = {name: golden_of(entry) for name, entry in problem.outputs.items()}

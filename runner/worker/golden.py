@@ -6,19 +6,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from runner.backends.torch_device import TorchDevice
 from runner.cases.problem import Problem
 from runner.cases.tensors import Tensor, TensorId, members
 from runner.errors import CaseError
-from runner.loops import Array
 from runner.tensors.files import read_golden
 from runner.worker.functions import Function
 from runner.worker.host_memory import memory_limit
-from runner.worker.inputs import Arrays, arguments_for, shaped
+from runner.worker.inputs import Arrays, arguments_for, shaped, stacked
 
 
 class Golden:
@@ -57,12 +55,10 @@ def _computing_on(device: TorchDevice) -> Iterator[None]:
 def _compute(problem: Problem, golden: Function, inputs: Arrays, kind: str) -> Arrays:
     """The golden of a collective takes and returns a leading axis of ranks."""
     leading = () if problem.ranks is None else (problem.ranks,)
-
-    def given(name: str) -> Array:
-        arrays = [inputs[TensorId(name, rank)] for rank in problem.rank_ids]
-        return np.stack(arrays) if leading else arrays[0]
-
-    returned = golden.call("golden", {**problem.values, **arguments_for(golden, problem.inputs, given, kind)})
+    given = partial(stacked, problem, inputs)
+    returned = golden.call(
+        "golden", {**problem.own_values(), **arguments_for(golden, problem.inputs, given, kind)}
+    )
     goldens: Arrays = {}
     try:
         for tensor, value in _pair_with_outputs(problem, returned):

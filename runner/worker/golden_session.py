@@ -81,6 +81,13 @@ class GoldenSession:
             release_after(size)
         return self._kept is not None
 
+    def inputs(self, task: GoldenTask) -> Arrays:
+        """Those that `begin` will give."""
+        self._task = task
+        self._mark("init")
+        functions = {use.reference: self._functions.load(use, task.origins) for use in task.functions}
+        return self._draw(task.draw, functions).inputs
+
     def begin(self, task: GoldenTask) -> CaseData | None:
         """None if the golden is another impl's output, which has not been given yet."""
         self._task = task

@@ -64,7 +64,7 @@ class Filler:
 
     def _call(self, function: Function, tensor: Tensor, key: int, given: Callable[[str], Array]) -> Array:
         earlier = earlier_inputs(self.problem, tensor)
-        offered = {**self.problem.values, **arguments_for(function, earlier, given, "native")}
+        offered = {**self.problem.own_values(), **arguments_for(function, earlier, given, "native")}
         offered |= {"rng": seeded(key), "shape": tensor.shape, "dtype": tensor.dtype.numpy}
         with memory_limit():
             made = function.call("init", offered)
@@ -80,7 +80,20 @@ def earlier_inputs(problem: Problem, tensor: Tensor) -> dict[str, TensorOrList]:
 def arguments_for(
     function: Function, entries: Mapping[str, TensorOrList], given: Callable[[str], Array], kind: str
 ) -> dict[str, Any]:
-    """The inputs that the function names, as its own copies: what it does to them stays its own."""
+    """The inputs that the function names."""
+    return own_copies({name: entry for name, entry in entries.items() if function.takes(name)}, given, kind)
+
+
+def stacked(problem: Problem, arrays: Arrays, name: str) -> Array:
+    """In a collective, users' functions see a leading axis of ranks."""
+    by_rank = [arrays[TensorId(name, rank)] for rank in problem.rank_ids]
+    return by_rank[0] if problem.ranks is None else np.stack(by_rank)
+
+
+def own_copies(
+    entries: Mapping[str, TensorOrList], given: Callable[[str], Array], kind: str
+) -> dict[str, Any]:
+    """What a function does to them stays its own."""
 
     def array(tensor: Tensor) -> Array:
         original = given(tensor.name)
@@ -92,7 +105,7 @@ def arguments_for(
             return [array(tensor) for tensor in entry]
         return None if entry is None else array(entry)
 
-    return {name: argument(entry) for name, entry in entries.items() if function.takes(name)}
+    return {name: argument(entry) for name, entry in entries.items()}
 
 
 def shaped(value: Any, shape: tuple[int, ...], subject: str) -> Array:

@@ -85,6 +85,7 @@ def try_new_inputs(
         np.count_nonzero((first[key] == now) & (now != 0))
         > _KEPT_BY_CHANCE.get(now.itemsize, 0) * np.count_nonzero(now)
         for key, now in latest.items()
+        if now.shape == first[key].shape  # else `setup` has moved it
     )
     together = any(len(group) > 1 for group in groups)  # the outputs may have followed only one of them
     return Reaction(watch.after_timing() or bound.find_overrun(), ignored, kept or together or bool(ignored))

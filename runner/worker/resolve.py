@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from runner.backends.acl.chips import ModelChip, model_chip
@@ -30,8 +30,10 @@ from runner.impls.interface import Impl
 from runner.impls.python_impl import PythonImpl
 from runner.impls.python_memory import NumpyViews, TorchViews, Views
 from runner.impls.values import Address, Handle
+from runner.tensors.torch_tensors import to_torch
+from runner.worker.derive import derived_names
 from runner.worker.functions import Function, Functions
-from runner.worker.inputs import INIT_NAMES, earlier_inputs
+from runner.worker.inputs import INIT_NAMES, Arrays, earlier_inputs, own_copies, stacked
 from runner.worker.messages import FunctionUse
 
 
@@ -45,9 +47,10 @@ class ResolvedCase:
     tensors: list[Tensor]  # as this impl places them
     golden_type: str
     golden_functions: tuple[FunctionUse, ...]  # the golden, the checks and the inputs' fills
-    impl_functions: Mapping[FunctionUse, Function]  # `python`, `setup` and the fills of scratch tensors
+    impl_functions: Mapping[FunctionUse, Function]  # `derive`, `python`, `setup` and the scratch fills
     torch_device: TorchDevice
     draw: int = 0  # which set of inputs
+    awaits_data: bool = False  # its `setup` takes the inputs, and has not run
 
     def scope_for(self, stream: int, rank: int | None = None, communicator: int = 0) -> Scope:
         names: dict[str, Any] = {"stream": Handle("stream", stream)}
@@ -69,27 +72,36 @@ class CaseResolver:
         self._torch_device.prepare()
         self._sync_address = cache(lambda: Address(device.sync_address() if device else 0))
 
-    def resolve(self, job: Job, case: Case, judged: bool = True, draw: int = 0) -> ResolvedCase:
+    def resolve(
+        self, job: Job, case: Case, judged: bool = True, draw: int = 0, inputs: Arrays | None = None
+    ) -> ResolvedCase:
         """Raises BadKeyError for a wrong config, and CaseError for what only this case suffers."""
         info = self._device.info if self._device else None
         machine = machine_scope(info, self._sync_address, lambda: self._model_chip(job, case))
-        problem = resolve_problem(job, case, machine)
+        functions: dict[FunctionUse, Function] = {}
+        problem = resolve_problem(job, case, machine, partial(self._derive, job, case, draw, functions))
         kind = golden_type(job, case) if judged else "none"
         checks = _check_uses(with_row_check(job, case), case, problem) if judged else []
         if kind in COMPUTED_GOLDENS and checks and job.settings.op.golden is None:
             kind = kind if any(rule.needs_golden for rule in problem.rules.values()) else "none"
         golden = [_golden_use(job, problem)] if kind in COMPUTED_GOLDENS else []
         scope, preconditions = impl_scope(job, case, problem, machine)
-        functions: dict[FunctionUse, Function] = {}
         if python := _python_use(job, case):
             views = self._views(python)
             functions[python] = self._functions.load(python, job.origins)
             impl: Impl = PythonImpl(job.settings.op, case.impl, functions[python], views)
         else:
             impl = self._impl(job, case, scope.names)
+        awaits_data = False
         if setup := _setup_use(job, case, scope):
-            functions[setup] = self._functions.load(setup, job.origins)
-            scope = self._set_up(functions[setup], impl, scope)
+            function = functions[setup] = self._functions.load(setup, job.origins)
+            takes_data = "data" in function.parameters and "data" not in scope.names
+            awaits_data = takes_data and inputs is None
+            if self._device is None or awaits_data:
+                scope = scope.plus({}, complete=False)
+            else:
+                data = {"data": _data_for_setup(job, problem, inputs or {})} if takes_data else {}
+                scope = scope.plus(_set_up(function, {**scope.names, **data, "lib": impl.host_functions()}))
             preconditions.check(scope, last=True)
         entries = _place(job, case, {**problem.inputs, **problem.outputs}, scope)
         scope = scope.plus(
@@ -111,7 +123,17 @@ class CaseResolver:
             functions,
             self._torch_device,
             draw,
+            awaits_data,
         )
+
+    def _derive(
+        self, job: Job, case: Case, draw: int, loaded: dict[FunctionUse, Function], known: Mapping[str, Any]
+    ) -> Mapping[str, Any]:
+        """Draws 0 and 1 share their buffers, and so their names."""
+        op = job.settings.op
+        use = FunctionUse("op.derive", op.derive or "", ("rng", *known))
+        loaded[use] = self._functions.load(use, job.origins)
+        return derived_names(loaded[use], op, known, (*data_labels(job, case), draw if draw > 1 else 0))
 
     def _views(self, python: FunctionUse) -> Views:
         if python.arrays == "torch":
@@ -147,15 +169,24 @@ class CaseResolver:
             self._impls[key] = CallImpl(job, name, names, self._install, case.build)
         return self._impls[key]
 
-    def _set_up(self, setup: Function, impl: Impl, scope: Scope) -> Scope:
-        if self._device is None:
-            return scope.plus({}, complete=False)
-        added = setup.call("setup", {**scope.names, "lib": impl.host_functions()})
-        if not isinstance(added, Mapping):
-            raise CaseError(
-                "setup", f"{setup.reference} returned {type(added).__name__}. Return a dict of names."
-            )
-        return scope.plus(added)
+
+def data_labels(job: Job, case: Case) -> tuple[Any, ...]:
+    """What a case's random data depends on."""
+    return job.settings.seed, {name: case.params[name] for name in job.settings.op.params}
+
+
+def _set_up(setup: Function, offered: Mapping[str, Any]) -> Mapping[str, Any]:
+    added = setup.call("setup", offered)
+    if not isinstance(added, Mapping):
+        raise CaseError(
+            "setup", f"{setup.reference} returned {type(added).__name__}. Return a dict of names."
+        )
+    return added
+
+
+def _data_for_setup(job: Job, problem: Problem, inputs: Arrays) -> Any:
+    data = own_copies(problem.inputs, partial(stacked, problem, inputs), "native")
+    return to_torch(data) if job.settings.op.arrays == "torch" else data
 
 
 def _golden_use(job: Job, problem: Problem) -> FunctionUse:
@@ -188,7 +219,7 @@ def _python_use(job: Job, case: Case) -> FunctionUse | None:
 
 def _setup_use(job: Job, case: Case, scope: Scope) -> FunctionUse | None:
     spec = job.settings.op.impls[case.impl]
-    offered = (*scope.names, *spec.let, "backend", "device", "lib")
+    offered = (*scope.names, *spec.let, "backend", "device", "lib", "data")
     return None if spec.setup is None else FunctionUse(f"op.impls.{case.impl}.setup", spec.setup, offered)
 
 

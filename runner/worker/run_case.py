@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from runner.cases.case import Case
 from runner.cases.sharing import COMPUTED_GOLDENS, data_id, golden_id, golden_is_on_device
 from runner.cases.tensors import TensorId
 from runner.check.poison import Poison
 from runner.config.layers import check_value
-from runner.errors import CaseError, DeviceError
+from runner.errors import CaseError, DeviceError, SkippedError
 from runner.results.case_warning import CaseWarning
 from runner.results.row import RAN_RIGHT, Accuracy
 from runner.timing.lingering import OffStreamError
@@ -28,7 +27,7 @@ from runner.worker.judging import Comparison
 from runner.worker.messages import Run
 from runner.worker.new_inputs import try_new_inputs
 from runner.worker.outcome import Outcome
-from runner.worker.resolve import ResolvedCase
+from runner.worker.resolve import ResolvedCase, data_labels
 
 _SMALL_BYTES = 4 << 20  # of a case's tensors, up to which a second golden is little beside its timing
 
@@ -42,7 +41,9 @@ class CaseRun:
     mark: Mark
     restart_timeout: Callable[[], None] = lambda: None
 
-    def run(self, request: Run, alone: Callable[[bool], None], set_up: Callable[[], ResolvedCase]) -> Outcome:
+    def run(
+        self, request: Run, alone: Callable[[bool], None], set_up: Callable[[Arrays], ResolvedCase]
+    ) -> Outcome:
         """`alone` switches between having the device alone and sharing it. `set_up` resolves it anew."""
         settings, draw = self.resolved.job.settings, self.resolved.draw
         try:
@@ -124,15 +125,19 @@ class CaseRun:
         outcome: Outcome,
         checker: Checker,
         data: CaseData,
-        set_up: Callable[[], ResolvedCase],
+        set_up: Callable[[Arrays], ResolvedCase],
         folder: Path,
     ) -> Outcome:
         def renew(inputs: Arrays) -> None:
             self.restart_timeout()
-            resolved = _set_up_again(self.resolved, set_up)
+            has_setup = self.resolved.job.settings.op.impls[self.resolved.case.impl].setup is not None
+            resolved = set_up(inputs) if has_setup else self.resolved
             self.bound.renew(inputs | _scratch_data(resolved, inputs), resolved)
 
-        reaction = try_new_inputs(self.bound, self.watch, data.inputs, data.changes, renew)
+        try:
+            reaction = try_new_inputs(self.bound, self.watch, data.inputs, data.changes, renew)
+        except SkippedError:  # a `requires` refuses what `setup` made of the new data
+            return outcome
         self.restart_timeout()
         ignored = ", ".join(f"'{name}'" for name in reaction.ignored)
         if reaction.violation is not None:
@@ -201,44 +206,29 @@ class CaseRun:
         return self.golden.call(GoldenSession.compare, outputs)
 
     def _begin(self, draw: int, wants_changes: bool = False) -> CaseData | None:
-        resolved = self.resolved
-        job, case, kind = resolved.job, resolved.case, resolved.golden_type
-        task = GoldenTask(
-            data_id(job, case),
-            kind if kind == "none" else golden_id(job, case),
-            kind,
-            resolved.problem,
-            _labels(resolved),
-            draw,
-            wants_changes,
-            resolved.golden_functions,
-            job.origins,
-            job.settings.timeout_s,
-            resolved.torch_device if golden_is_on_device(job, case) else None,
-        )
-        return self.golden.call(GoldenSession.begin, task)
+        return self.golden.call(GoldenSession.begin, golden_task(self.resolved, draw, wants_changes))
 
 
-def _set_up_again(resolved: ResolvedCase, set_up: Callable[[], ResolvedCase]) -> ResolvedCase:
-    """The old names stay if the new ones would need other buffers."""
-
-    def places(case: ResolvedCase) -> list[tuple[Any, ...]]:
-        return [(each.name, each.shape, each.dtype, each.strides, each.offset) for each in case.tensors]
-
-    if resolved.job.settings.op.impls[resolved.case.impl].setup is None:
-        return resolved
-    again = set_up()
-    return again if places(again) == places(resolved) else resolved
-
-
-def _labels(resolved: ResolvedCase) -> tuple[Any, ...]:
-    settings = resolved.job.settings
-    return settings.seed, {name: resolved.case.params[name] for name in settings.op.params}
+def golden_task(resolved: ResolvedCase, draw: int, wants_changes: bool = False) -> GoldenTask:
+    job, case, kind = resolved.job, resolved.case, resolved.golden_type
+    return GoldenTask(
+        data_id(job, case),
+        kind if kind == "none" else golden_id(job, case),
+        kind,
+        resolved.problem,
+        data_labels(job, case),
+        draw,
+        wants_changes,
+        resolved.golden_functions,
+        job.origins,
+        job.settings.timeout_s,
+        resolved.torch_device if golden_is_on_device(job, case) else None,
+    )
 
 
 def _scratch_data(resolved: ResolvedCase, inputs: Arrays) -> Arrays:
     functions = {use.reference: function for use, function in resolved.impl_functions.items()}
-    filler = Filler(resolved.problem, _labels(resolved), functions)
+    filler = Filler(resolved.problem, data_labels(resolved.job, resolved.case), functions)
     return {
         TensorId(tensor.name, rank): filler.make(tensor, rank, inputs)
         for tensor in resolved.tensors

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from socket import SHUT_RDWR, socket
 from typing import TypeVar
 
@@ -29,6 +30,7 @@ from runner.worker.golden_link import GoldenLink, LocalLink, RemoteLink, answer_
 from runner.worker.golden_session import GoldenSession
 from runner.worker.hazards import HazardWatch
 from runner.worker.host_memory import release_after
+from runner.worker.inputs import Arrays
 from runner.worker.leftovers import FloatMode, NewThreads
 from runner.worker.loaded import LoadedFiles
 from runner.worker.messages import AvailableDevices, Done, FunctionUse, Hold, Inspect, Inspected, Request, Run
@@ -36,7 +38,7 @@ from runner.worker.outcome import Outcome, Workload
 from runner.worker.preflight import inspect_case
 from runner.worker.ranks import BoundCollective, Ranks, RetiredError, choose_devices
 from runner.worker.resolve import CaseResolver, ResolvedCase
-from runner.worker.run_case import CaseRun
+from runner.worker.run_case import CaseRun, golden_task
 from runner.worker.turns import HeldCase
 
 T = TypeVar("T")
@@ -128,10 +130,10 @@ class Session:
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
         return watch.annotate(replace(outcome, workload=workload))
 
-    def _resolve(self, request: Run) -> ResolvedCase:
+    def _resolve(self, request: Run, inputs: Arrays | None = None) -> ResolvedCase:
         self._mark("setup")
-        case = request.case
-        return self._resolver.resolve(self.jobs[case.job], case, request.golden_for is None, request.draw)
+        job, case = self.jobs[request.case.job], request.case
+        return self._resolver.resolve(job, case, request.golden_for is None, request.draw, inputs)
 
     def _load(self, resolved: ResolvedCase) -> Workload:
         self._mark("library")
@@ -149,6 +151,7 @@ class Session:
     def _run(self, resolved: ResolvedCase, ranks: Ranks | None, watch: HazardWatch, request: Run) -> Outcome:
         assert self._context is not None
         golden: GoldenLink = RemoteLink(request.link) if request.link else LocalLink(self._golden)
+        resolved = self._with_data(resolved, ranks, golden, judged=request.golden_for is None)
         bound, lock_names = self._unbound(resolved, ranks)
         case_run = CaseRun(
             resolved, bound, watch, golden, self._mark, _seldom(self._restart_timeout, resolved)
@@ -159,7 +162,7 @@ class Session:
             try:
                 if request.golden_for is not None:
                     return case_run.run_as_golden(request.golden_for)
-                outcome = case_run.run(request, alone, lambda: self._resolve(request))
+                outcome = case_run.run(request, alone, partial(self._resolve, request))
             finally:
                 float_mode.restore()
             self._threads.wait_until_at_rest()
@@ -168,6 +171,18 @@ class Session:
                 alone(True)
                 self._host_peaks = host_peaks(self._context.device, self._context.stream)
         return outcome
+
+    def _with_data(
+        self, resolved: ResolvedCase, ranks: Ranks | None, golden: GoldenLink, judged: bool
+    ) -> ResolvedCase:
+        """Runs a `setup` that takes the inputs."""
+        if not resolved.awaits_data:
+            return resolved
+        self._check_fit(resolved, ranks, golden)
+        inputs = golden.call(GoldenSession.inputs, golden_task(resolved, resolved.draw))
+        self._mark("setup")
+        job = self.jobs[resolved.case.job]
+        return self._resolver.resolve(job, resolved.case, judged, resolved.draw, inputs)
 
     def _unbound(self, resolved: ResolvedCase, ranks: Ranks | None) -> tuple[Launchable, list[str]]:
         """With the names of its devices' locks."""
@@ -188,8 +203,9 @@ class Session:
             ranks = self._ranks_for(resolved, request.devices)
             workload = self._load(resolved)
             watch.begin(resolved)
-            bound, lock_names = self._unbound(resolved, ranks)
             inputs = LocalLink(GoldenSession(self._functions, self._mark))
+            resolved = self._with_data(resolved, ranks, inputs, judged=False)
+            bound, lock_names = self._unbound(resolved, ranks)
             with self.locks.shared(lock_names), ExitStack() as undo:
                 self._check_fit(resolved, ranks, inputs)
                 undo.callback(FloatMode().restore)
