@@ -33,3 +33,4 @@ endforeach()
 
 file(WRITE ${CMAKE_BINARY_DIR}/abi "${RUNNER_NATIVE_ABI}\n")
 install(FILES ${CMAKE_BINARY_DIR}/abi DESTINATION ${RUNNER_DESTINATION})
+install(FILES ../runner/pytest_plugin/__init__.py DESTINATION . RENAME pytest_ascend_op_runner.py)

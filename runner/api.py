@@ -66,21 +66,32 @@ class Runner:
     """Evaluates cases of a plan's jobs into one sweep folder, on workers that stay warm between batches.
 
     A context manager: at its end no worker is left, and the folder has its parquet.
-    The folder is made once the first batch has proved to be valid.
+    The folder is made once the first batch has proved to be valid. With `joining`, it only adds rows to
+    the folder that another Runner of the same plan has opened, and will finish.
     """
 
     def __init__(
-        self, plan: Plan, observer: Observer | None = None, starter: WorkerStarter | None = None
+        self,
+        plan: Plan,
+        observer: Observer | None = None,
+        starter: WorkerStarter | None = None,
+        joining: Path | None = None,
     ) -> None:
         from runner.sweep.callbacks import Callbacks  # imports Hydra, as `plan` has by now
 
         self.plan = plan
-        self.folder: Path | None = None
+        self.folder = joining
+        self._is_joining = joining is not None
         self.results: pd.DataFrame | None = None  # the parquet's rows, at the end
         self._positions = itertools.count(max((case.position for case in plan.cases), default=-1) + 1)
         self._outcomes: dict[Slot, list[Outcome]] = {}
         self._resources = ExitStack()
         self._log = self._resources.enter_context(closing(SweepLog(observer or Observer())))
+        if joining is not None:
+            from runner.results.saved import LOG
+
+            self._log.open(joining / LOG)
+        self._journals = self._resources.enter_context(ExitStack())
         self._callbacks = Callbacks(plan.job_configs, self._log.note)
         self._engine = Engine(plan.jobs, self._resources.enter_context(starter or WorkerStarter()), self._log)
 
@@ -88,12 +99,19 @@ class Runner:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.close(error)
+
+    def close(self, error: BaseException | None = None) -> None:
+        """`error` is what has ended the work early, if anything."""
         failure = error if isinstance(error, RunnerError) else None
         with uninterrupted(), self._resources:
             self._engine.close(gently=error is None)
             if self.folder is None or (failure and not self._log.began):
                 return
             try:
+                self._journals.close()
+                if self._is_joining:
+                    return
                 self.results = merge(self.folder)
             except RunnerError as unmerged:
                 failure = failure or unmerged
@@ -143,37 +161,48 @@ class Runner:
         """
         rows: dict[Slot, Row] = {}
         self._engine.inspect(cases)
-        folder = self._open_folder()
+        folder = self.open_folder()
         self._callbacks.start_jobs(cases, folder)
         for case in () if again else cases:
             self._outcomes.pop(case.slot, None)
         self._engine.run(
-            cases, folder, lambda row: rows.update({row.slot: row}), self._outcomes, slow_us, in_turns
+            cases,
+            folder,
+            lambda row: rows.update({row.slot: row}),
+            self._outcomes,
+            slow_us,
+            in_turns,
+            self._journal,
         )
         return [rows[case.slot] for case in cases if case.slot in rows]
+
+    @cached_property
+    def _journal(self) -> Journal:
+        """One for all batches, since closing one waits for the disk."""
+        return self._journals.enter_context(Journal(self.open_folder()))
 
     def stored(self, case: Case) -> Row | None:
         """The case's row in a resumed folder, if nothing that it depends on has changed."""
         if self.plan.resumed is None or (row := self._stored_rows.get(case.slot)) is None:
             return None
         self._engine.inspect([case])
-        is_current = self._engine.stands(case, row.fingerprint, self._open_folder())
+        is_current = self._engine.stands(case, row.fingerprint, self.open_folder())
         return replace(row, params=case.params) if is_current else None
 
     @cached_property
     def _stored_rows(self) -> dict[Slot, Row]:
-        return {row.slot: row for row in read_rows(self._open_folder())}
+        return {row.slot: row for row in read_rows(self.open_folder())}
 
     def choose(self, rows: Sequence[Row], chosen: bool = True) -> None:
         """Marks the latest rows of some cases as a search's answers, or no longer."""
-        with Journal(self._open_folder()) as journal:
+        with Journal(self.open_folder()) as journal:
             for row in map(self._engine.timed_in_turns, rows) if chosen else rows:
                 # Of a case's rows, the one that started last is kept.
                 journal.append(replace(row, chosen=chosen or None, started_at=row.started_at + 1e-5))
 
     def complete(self) -> bool:
         """Runs the plan's inspected cases that the folder lacks, holding no rows. False if some are left."""
-        folder = self._open_folder()
+        folder = self.open_folder()
         if failed := self.plan.jobs[0].settings.only_failed:
             self._log.note(
                 f"only_failed: {len(self.plan.cases):,} of the cases were not accepted in {failed}"
@@ -185,7 +214,8 @@ class Runner:
         batches = self._callbacks.job_by_job(self._engine.missing(self.plan.cases, folder), folder)
         return all(self._engine.run(cases, folder) for cases in batches)
 
-    def _open_folder(self) -> Path:
+    def open_folder(self) -> Path:
+        """Makes the sweep's folder, unless that is done."""
         if self.folder is not None:
             return self.folder
         plan = self.plan
@@ -217,7 +247,7 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
         try:
             with runner:
                 search = _search_of(runner)
-                with _importing_pandas(runner.plan):
+                with importing_pandas(runner.plan):
                     runner.inspect(runner.plan.cases)
                 progress.is_search = search is not None
                 complete = search.run() if search else runner.complete()
@@ -236,7 +266,7 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
 
 
 @contextmanager
-def _importing_pandas(planned: Plan) -> Iterator[None]:
+def importing_pandas(planned: Plan) -> Iterator[None]:
     """Uses the wait for the workers to start, and is over before anything is timed."""
     with ThreadPoolExecutor(1) as thread:
         if all(job.settings.isolate for job in planned.jobs):  # else users' modules are imported here too

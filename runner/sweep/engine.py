@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -138,6 +139,7 @@ class Engine:
         earlier: dict[Slot, list[Outcome]] | None = None,
         slow_us: float | None = None,
         in_turns: bool = True,
+        open_journal: Journal | None = None,
     ) -> bool:
         """Runs inspected cases. False if `fail_fast` has left some.
 
@@ -149,7 +151,7 @@ class Engine:
             own = by_pool[self._pool(self._jobs[case.job])]
             own.append(inspected if slow_us is None else replace(inspected, slow_us=slow_us))
         self._observer.begin(len(cases))
-        with Journal(folder) as journal:
+        with nullcontext(open_journal) if open_journal else Journal(folder) as journal:
 
             def store(row: Row) -> None:
                 journal.append(row)
