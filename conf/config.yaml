@@ -46,6 +46,8 @@ fail_fast: false      # stop at the first row that is not accepted
 only_failed: null     # a stored sweep: run only the cases that it did not accept
 dump: none            # none, fail, all
 isolate: true
+golden_cache: true    # remember slow goldens between sweeps
+golden_cache_mib: 4096
 baseline: null
 tag: null
 resume: null

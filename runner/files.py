@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import site
 import sysconfig
 from functools import cache
@@ -36,6 +37,10 @@ def file_version(path: str) -> str | None:
         return file_sha256(Path(path))
     except OSError:
         return None
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "ascend-op-runner"
 
 
 def is_runner_code(path: str) -> bool:

@@ -21,6 +21,7 @@ from pathlib import Path
 from runner.build.inputs import Inputs
 from runner.cases.case import digest
 from runner.errors import BuildError
+from runner.files import cache_root
 
 _DEFAULT_MIB = 1024
 _INPUTS = "inputs.json"
@@ -31,7 +32,7 @@ _ENTRY = f"{'[0-9a-f]' * 16}-{'[0-9a-f]' * 16}"  # nothing else in the folder is
 def cache_folder() -> Path:
     if given := os.environ.get("RUNNER_BUILD_CACHE"):
         return Path(given).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascend-op-runner/builds"
+    return cache_root() / "builds"
 
 
 def size_limit() -> int:

@@ -247,6 +247,8 @@ class Settings(Section):
     only_failed: str | None = None
     dump: Literal["none", "fail", "all"] = "none"
     isolate: bool = True
+    golden_cache: bool = True
+    golden_cache_mib: CountFromZero = 4096
     baseline: str | None = None
     tag: str | None = None
     resume: str | None = None

@@ -117,7 +117,7 @@ def _inspect(
 def _import(
     workers: DeviceWorkers, key: WorkerKey, job: Job, uses: dict[FunctionUse, Case]
 ) -> Task[dict[FunctionUse, str]]:
-    request = Import(list(uses), job.origins)
+    request = Import(list(uses), job.origins, job.settings.isolate)
     try:
         loaded = yield from workers.ask(key, job, request, job.settings.timeout_s + START_S)
     except WorkerLostError as error:

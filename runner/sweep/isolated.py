@@ -140,7 +140,9 @@ class IsolatedWorkers(DeviceWorkers):
 
     def load(self, key: WorkerKey, job: Job, functions: Sequence[FunctionUse]) -> Task[None]:
         if key not in self._workers or not self._workers[key].functions.issuperset(functions):
-            yield from self.ask(key, job, Import(functions, job.origins), job.settings.timeout_s + IMPORTS_S)
+            yield from self.ask(
+                key, job, Import(functions, job.origins, key.is_golden), job.settings.timeout_s + IMPORTS_S
+            )
             self._workers[key].functions.update(functions)
 
     def run(self, key: WorkerKey, job: Job, request: Run) -> Task[Outcome]:

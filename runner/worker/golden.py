@@ -15,6 +15,7 @@ from runner.cases.tensors import Tensor, TensorId, members
 from runner.errors import CaseError
 from runner.tensors.files import read_golden
 from runner.worker.functions import Function
+from runner.worker.golden_cache import GoldenCache
 from runner.worker.host_memory import memory_limit
 from runner.worker.inputs import Arrays, arguments_for, shaped, stacked
 
@@ -22,13 +23,52 @@ from runner.worker.inputs import Arrays, arguments_for, shaped, stacked
 class Golden:
     """A problem's golden function, on the CPU unless a device is given."""
 
-    def __init__(self, problem: Problem, function: Function, device: TorchDevice | None = None) -> None:
+    def __init__(
+        self, problem: Problem, function: Function, device: TorchDevice | None, cache: GoldenCache | None
+    ) -> None:
         self.function = function
-        self.seconds = 0.0  # that the latest run took
+        self.seconds = 0.0  # that the latest result took, when it was computed
         self._problem = problem
         self._device = device
+        self._cache = cache
 
     def compute(self, inputs: Arrays, kind: str) -> Arrays:
+        if self._cache is None:
+            return self._run(inputs, kind)
+        folder = self._cache.folder_for(self._identity(), kind)
+        if found := self._cache.find(folder, inputs):
+            goldens, self.seconds = found
+            return goldens
+        with self._cache.dependencies.of_golden():
+            goldens = self._run(inputs, kind)
+        self._cache.keep(folder, inputs, goldens, self.seconds)
+        return goldens
+
+    def _identity(self) -> list[Any]:
+        """All that the result depends on, besides the inputs' values and the files that are read."""
+        problem, function = self._problem, self.function
+        outputs = [
+            (
+                each.name,
+                each.shape,
+                each.dtype.name,
+                each.name in problem.rules,
+                problem.is_judged(each),
+                problem.needs_golden(each),
+            )
+            for each in members(problem.outputs)
+        ]
+        code = (function.reference, function.file, function.arrays, type(self._device).__name__)
+        return [
+            code,
+            dict(problem.values),
+            problem.ranks,
+            list(problem.inputs),
+            list(problem.outputs),
+            outputs,
+        ]
+
+    def _run(self, inputs: Arrays, kind: str) -> Arrays:
         with memory_limit() if self._device is None else _computing_on(self._device):
             function = replace(self.function, device=str(self._device)) if self._device else self.function
             started = time.monotonic()

@@ -16,8 +16,10 @@ from runner.cases.tensors import members
 from runner.config.origins import Origins
 from runner.tensors.files import save_tensors
 from runner.worker.bound_case import Mark
+from runner.worker.dependencies import Dependencies
 from runner.worker.functions import Function, Functions
 from runner.worker.golden import Golden, read_goldens
+from runner.worker.golden_cache import GoldenCache, cache_folder
 from runner.worker.host_memory import release_after
 from runner.worker.inputs import Arrays, Filler
 from runner.worker.judging import Comparison, Reference
@@ -41,6 +43,7 @@ class GoldenTask:
     origins: Origins
     timeout_s: float
     device: TorchDevice | None  # where the golden runs, with check.device
+    cache_bytes: int  # how much of slow goldens may be kept on disk
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,15 @@ class GoldenSession:
     def __init__(self, functions: Functions, mark: Mark) -> None:
         self._functions = functions
         self._mark = mark
+        self._dependencies: Dependencies | None = None
         self._kept: _Kept | None = None
         self._inputs: Arrays = {}  # of the latest `begin`, like the goldens
         self._goldens: Arrays = {}
         self._reference: Reference | None = None  # of the latest `begin`
+
+    def watch_dependencies(self) -> None:
+        """Only a process that has loaded none of the user's code yet can know them all."""
+        self._dependencies = self._dependencies or Dependencies(ignored=cache_folder())
 
     def holds(self, data_id: tuple[str, str]) -> bool:
         """Frees the data of any other problem."""
@@ -97,7 +105,9 @@ class GoldenSession:
         draw = self._draw(task.draw, functions)
         golden = None
         if task.golden_type in COMPUTED_GOLDENS:
-            golden = Golden(task.problem, functions[task.functions[0].reference], task.device)
+            watched = self._dependencies
+            cache = GoldenCache(watched, task.cache_bytes) if watched and task.cache_bytes else None
+            golden = Golden(task.problem, functions[task.functions[0].reference], task.device, cache)
         goldens = draw.goldens.get(task.golden_id)
         if goldens is None and (goldens := self._make_goldens(draw.inputs, golden)) is None:
             return None

@@ -121,8 +121,11 @@ class Import(Request[list[str | BadKeyError]]):
 
     functions: Sequence[FunctionUse]
     origins: Origins
+    in_golden_worker: bool
 
     def carry_out(self, session: Session) -> list[str | BadKeyError]:
+        if self.in_golden_worker:
+            session.watch_dependencies()
         return session.import_functions(self.functions, self.origins)
 
 

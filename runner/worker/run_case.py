@@ -223,6 +223,7 @@ def golden_task(resolved: ResolvedCase, draw: int, wants_changes: bool = False) 
         job.origins,
         job.settings.timeout_s,
         resolved.torch_device if golden_is_on_device(job, case) else None,
+        job.settings.golden_cache_mib << 20 if job.settings.golden_cache else 0,
     )
 
 

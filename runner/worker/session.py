@@ -107,6 +107,9 @@ class Session:
 
         return list(map(load, uses))
 
+    def watch_dependencies(self) -> None:
+        self._golden.watch_dependencies()
+
     def serve_golden(self, link: socket) -> None:
         answer_calls(self._golden, link, self._mark)
 
