@@ -58,7 +58,8 @@ class SweepSession:
             found = find_experiments(_absolute(each) for each in option.runner_paths)
             plan = plan_together(found, option.runner_overrides or [])
             joined = self._worker_input and self._worker_input.get(_FOLDER)
-            self._runner = plan and Runner(plan, self._output, starter, Path(joined) if joined else None)
+            if plan is not None:
+                self._runner = Runner(plan, self._output, starter, Path(joined) if joined else None)
         except RunnerError as error:
             raise pytest.UsageError(str(error)) from None
         self._experiments = {each.file: each for each in found}

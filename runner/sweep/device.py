@@ -56,6 +56,10 @@ class DeviceWorkers(ABC):
         """Imports the functions outside a case's timeout. The case itself will say what is wrong with one."""
         yield from ()
 
+    def start_loading(self, key: WorkerKey, job: Job, functions: Sequence[FunctionUse]) -> Task[None]:
+        """Has a worker that is not running yet import them, while the caller goes on."""
+        yield from ()
+
     def release_idle(self, *kept: WorkerKey) -> bool:
         """Ends the other workers, for their memory. False if there were none."""
         return False

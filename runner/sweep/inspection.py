@@ -9,7 +9,7 @@ from functools import cache
 
 from runner.build.builder import Builder
 from runner.cases.case import Case, Job, blame_case, digest, with_row_check
-from runner.cases.sharing import golden_case
+from runner.cases.sharing import COMPUTED_GOLDENS, golden_case, golden_type
 from runner.config.layers import check_value
 from runner.config.origins import BadKeyError
 from runner.errors import ConfigError
@@ -54,6 +54,11 @@ def inspect(
     workers: DeviceWorkers, builder: Builder, job: Job, cases: Sequence[Case]
 ) -> Task[list[InspectedCase]]:
     """Builds them first. Raises ConfigError."""
+    op = job.settings.op
+    if op.arrays == "torch" and op.golden and golden_type(job, cases[0]) in COMPUTED_GOLDENS:
+        # Importing torch takes seconds, as the builds and the impls' imports may.
+        use = FunctionUse("op.golden", op.golden, None, op.arrays)
+        yield from workers.start_loading(golden_key(job, cases[0]), job, [use])
     goldens = {_inspected_as(case): golden for case in cases if (golden := golden_case(job, case))}
     every = {_inspected_as(case): case for case in (*goldens.values(), *cases)}
     every = dict(zip(every, builder.attach(job, list(every.values())), strict=True))

@@ -36,6 +36,7 @@ class _Worker:
     jobs: set[Job] = field(default_factory=set)
     functions: set[FunctionUse] = field(default_factory=set)
     last_case: Case | None = None
+    loading_s: float | None = None  # the time allowed for an import whose reply has not been read
 
 
 class IsolatedWorkers(DeviceWorkers):
@@ -76,6 +77,9 @@ class IsolatedWorkers(DeviceWorkers):
             worker = self._workers.pop(_UNASSIGNED, None)
         if worker is not None:
             self._workers[key] = worker
+            timeout_s, worker.loading_s = worker.loading_s, None
+            if timeout_s is not None:
+                yield from self._reply(key, timeout_s)
             return worker
         while len(self._workers) >= _MOST_WORKERS:
             self._end(next(iter(self._workers)), gently=True)
@@ -144,6 +148,12 @@ class IsolatedWorkers(DeviceWorkers):
                 key, job, Import(functions, job.origins, key.is_golden), job.settings.timeout_s + IMPORTS_S
             )
             self._workers[key].functions.update(functions)
+
+    def start_loading(self, key: WorkerKey, job: Job, functions: Sequence[FunctionUse]) -> Task[None]:
+        if key not in self._workers:
+            worker = yield from self._worker(key)
+            worker.process.send(Import(functions, job.origins, key.is_golden))
+            worker.loading_s = job.settings.timeout_s + START_S
 
     def run(self, key: WorkerKey, job: Job, request: Run) -> Task[Outcome]:
         while True:

@@ -5,7 +5,18 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("timers", "sweep", "check", "kernels", "model", "compare", "search", "tune", "history")
+BENCHMARKS = (
+    "timers",
+    "sweep",
+    "check",
+    "kernels",
+    "model",
+    "compare",
+    "search",
+    "tune",
+    "history",
+    "python",
+)
 
 
 def main(names):

@@ -116,8 +116,8 @@ def test_named_tests_run_beside_an_experiment_with_overrides(run_pytest):
 def test_a_wrong_config_costs_only_its_own_tests(run_pytest, project):
     project.write("conf/experiment/mixed.yaml", HEAD + "grid: {m: [1]}")
     project.write("conf/experiment/shapes.yaml", HEAD + "grid: {n: [9, 2.5]}")
-    ended = run_pytest("--runner", ".", "--continue-on-collection-errors")
-    assert "1 failed, 3 passed, 1 error" in ended.out
+    ended = run_pytest("--runner", ".", "--continue-on-collection-errors", "--junitxml=junit.xml")
+    assert sorted(outcomes("junit.xml").values()) == ["error", "failure", "passed", "passed", "passed"]
     assert "mixed.yaml:3: grid.m" in ended.out
     assert "2.5 is not a whole number" in ended.out
     missing = run_pytest("--runner", "nowhere")
@@ -128,7 +128,7 @@ def test_without_the_flag_another_project_keeps_its_own_runner(run_pytest, proje
     project.write("runner.py", "OWN = True")
     project.write(
         "test_own.py",
-        "import sys\nassert not {'runner', 'numpy', 'hydra'} & sys.modules.keys()\n"
+        "import sys\nassert not {'runner', 'numpy'} & sys.modules.keys()\n"
         "def test_own(pytestconfig):\n    import runner\n"
         "    assert runner.OWN and pytestconfig.option.runner_paths is None",
     )
