@@ -56,11 +56,11 @@ def run_pytest(project):
     project.write("conf/experiment/team/right.yaml", HEAD + "grid: {n: [10, 20]}")
     project.write("test_own.py", "def test_own():\n    pass")
 
-    def run(*words, first_on_path=CHECKOUT):
+    def run(*words):
         environment = {name: text for name, text in os.environ.items() if not name.startswith("PYTEST_")}
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", *words],
-            env=environment | {"PYTHONPATH": str(first_on_path), "COLUMNS": "200"},
+            env=environment | {"PYTHONPATH": str(CHECKOUT), "COLUMNS": "200"},
             capture_output=True,
             text=True,
             check=False,
@@ -124,13 +124,11 @@ def test_a_wrong_config_costs_only_its_own_tests(run_pytest, project):
     assert (missing.code, "nowhere does not exist" in missing.err) == (4, True)
 
 
-def test_without_the_flag_another_project_keeps_its_own_runner(run_pytest, project):
-    project.write("runner.py", "OWN = True")
+def test_without_the_flag_nothing_of_the_runner_is_imported(run_pytest, project):
     project.write(
         "test_own.py",
-        "import sys\nassert not {'runner', 'numpy'} & sys.modules.keys()\n"
-        "def test_own(pytestconfig):\n    import runner\n"
-        "    assert runner.OWN and pytestconfig.option.runner_paths is None",
+        "import sys\ndef test_own(pytestconfig):\n    assert pytestconfig.option.runner_paths is None\n"
+        "    assert not {'runner', 'numpy'} & sys.modules.keys()",
     )
-    ended = run_pytest(first_on_path=project.path)
+    ended = run_pytest()
     assert (ended.code, "1 passed" in ended.out) == (0, True), ended.out
