@@ -96,6 +96,8 @@ def make_column(records: Sequence[Record], name: str, is_label: bool = False, di
     measured = kinds == {float} and title(name) == name != "next_best"
     if name == "warnings":
         values = [", ".join(value or ()) for value in values]
+    if name == "kernel_shares":
+        values = [", ".join(f"{share:.0%}" for share in value or ()) for value in values]
     return Column(
         name=name,
         title=value_text((_FIGURE_TITLES | _OTHER_TITLES).get(name, title(name))),

@@ -60,7 +60,7 @@ def test_the_fault_must_happen_and_the_device_come_back():
     faulted = timed(1.0, status="error", stage="sync", error_code=507035)
     with pytest.raises(RunnerError, match="did not recover"):
         checks([faulted], [faulted]).fault()
-    with pytest.raises(CheckFailedError, match="no device fault, but error at build"):
+    with pytest.raises(CheckFailedError, match="ended as error at build"):
         checks([replace(faulted, stage="build")]).fault()
 
 

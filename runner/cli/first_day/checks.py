@@ -59,7 +59,7 @@ class Checks:
 
     def kernels(self) -> str:
         rows = self.sweeps.run("-m", f"op={','.join(_KERNELS)}", *_FROM_SOURCE, "timing.timer=none")
-        _require_right(rows, "The first error of a build is in its message.")
+        _require_right(rows)
         where = f" for the model of the {rows[0].model}" if rows[0].model else ""
         return f"pass: {', '.join(_KERNELS)}, built from source{where}, in {plural(len(rows), 'case')}"
 
@@ -146,7 +146,7 @@ class Checks:
         if row.stage != "sync":
             verdict = " at ".join(filter(None, [row.status, row.stage]))
             raise CheckFailedError(
-                f"A read far outside memory gave no device fault, but {verdict}: {row.message}"
+                f"The kernel that should fault the device ended as {verdict}: {row.message}"
             )
         after = self.sweeps.run("op=vec_add", "dtypes=[fp32]", *self._adder, "timing.timer=none")
         _require_right(after, "The device did not recover from a fault. Have its owner reset it.")
@@ -163,7 +163,7 @@ class Checks:
     def _add(self, size: int, *words: str) -> list[Row]:
         shape = ("op=vec_add", "dtypes=[fp32]", f"params.n={size // _BYTES_PER_ELEMENT}", "check.golden=none")
         rows = self.sweeps.run(*shape, *self._adder, "timing.max_time_s=0.3", *words)
-        _require_right(rows, "")
+        _require_right(rows)
         return rows
 
 
@@ -184,7 +184,7 @@ def _name(row: Row) -> str:
     return f"{row.op} {row.impl} {row.dtype}"
 
 
-def _require_right(rows: Sequence[Row], advice: str) -> None:
+def _require_right(rows: Sequence[Row], advice: str = "") -> None:
     if wrong := [row for row in rows if row.status not in RAN_RIGHT]:
         counts = ", ".join(
             f"{count} {status}" for status, count in Counter(row.status for row in wrong).items()
