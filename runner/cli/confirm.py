@@ -17,6 +17,13 @@ from runner.sweep.turns import NotPairedError
 from runner.terminal.table import print_wrapped
 from runner.timing.paired import Times, pooled_ratio
 
+# Each run is in new processes, and takes the cases with these verdicts so far.
+_RUNS = {
+    "Timing in turns": (None,),
+    "Timing the changes again": ("slower", "faster", "inconclusive"),
+    "Timing the unclear cases again": ("inconclusive",),
+}
+
 
 class _Notes(Observer):
     def __init__(self, console: Console) -> None:
@@ -30,12 +37,11 @@ class _Notes(Observer):
 
 
 def confirmed(comparison: Comparison, a: Path, b: Path, threshold: float, console: Console) -> Comparison:
-    """Whatever is not the same at first must show again in new processes."""
     pairs = [Pair(pair.a, pair.b, None, None) for pair in comparison.pairs]
     runs: dict[int, list[list[Times]]] = {at: [] for at, pair in enumerate(pairs) if pair.can_be_confirmed}
     with Confirmer(a, b, _Notes(console)) as confirmer:
-        for title in ("Timing in turns", "Timing the changes again"):
-            waiting = [at for at in runs if pairs[at].verdict != "same" and not pairs[at].unconfirmed]
+        for title, verdicts in _RUNS.items():
+            waiting = [at for at in runs if pairs[at].verdict in verdicts and not pairs[at].unconfirmed]
             # The bar is drawn between cases only: a thread that draws it would disturb the turns.
             for at in track(
                 waiting,

@@ -35,7 +35,7 @@ from runner.worker.messages import AvailableDevices, Hold
 from runner.worker.outcome import Workload
 
 Record = Mapping[str, Any]
-_RUN_S = 0.35  # a case may need two runs, and is to take under a second
+_RUN_S = 0.3  # a case may need three runs, and is to take under a second
 _RUN_PAIRS = 32
 
 
