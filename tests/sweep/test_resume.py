@@ -16,7 +16,7 @@ from runner.results.store import read_sweep, stored_fingerprints
 from tests.conftest import start_runner
 from tests.sweep.lab import KERNELS, impls, sizes, verdicts, wait_until
 
-LAUNCHES_PER_CASE = 2  # without timing
+LAUNCHES_PER_CASE = 4  # without timing: three poisons, and new inputs
 
 
 def launched_by(lab, *words, **environment):
@@ -113,8 +113,8 @@ def kill_at_random(lab, process, moments):
     if before and moments.random() < 1 / 3:
         time.sleep(moments.uniform(0, 1))
     else:
-        wait_until(lambda: len(lab.launches()) > before)
-        time.sleep(moments.uniform(0, 0.05))
+        wait_until(lambda: len(lab.launches()) > (before or 2 * LAUNCHES_PER_CASE))  # so a row is stored
+        time.sleep(moments.uniform(0, 0.15))
     process.kill()
     assert process.wait() == -signal.SIGKILL
 
