@@ -84,7 +84,7 @@ class Compiler:
                 raise self._with_log(error, recipe, workspace) from None
             read = {*workspace.read, *recipe.sources, *files_in_flags(recipe)}
             inputs = Inputs.of(
-                (str(path) for path in read if not path.is_relative_to(folder)), map(str, own_folders(recipe))
+                [str(path) for path in read if not path.is_relative_to(folder)], map(str, own_folders(recipe))
             )
             if inputs.changed_between(started_ns, _now_ns(folder)):
                 return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from runner.backends.interface import DeviceInfo, Install
@@ -16,6 +17,8 @@ from runner.errors import BuildError
 _PLAIN = ("-O3", "-g", "-fPIC", "-pthread")
 # The library's own functions win over the C library's of the same name.
 _LIBRARY = ("-shared", "-Wl,-Bsymbolic")
+# Else GCC makes a class's constants one in the whole process, and each variant gets those of the first.
+_OWN_STATICS = "-fno-gnu-unique"
 _OPERATORS = ("-lopapi", "-lnnopbase", "-lhccl")
 
 
@@ -36,6 +39,8 @@ class HostToolchain:
         on_model = [source for source in recipe.compiled if ascendc.is_ascendc(source, include)]
         ascendc.write_stubs(on_model, stubs, include)
         flags = [*compile_flags(recipe), f"-I{stubs}", *ascendc.include_flags(native_dir())]
+        if self._takes(_OWN_STATICS, workspace.tools):
+            flags.append(_OWN_STATICS)
         objects = [workspace.folder / f"{index}-{each.stem}.o" for index, each in enumerate(recipe.compiled)]
         for source, compiled in zip(recipe.compiled, objects, strict=True):
             compile_one = self._compile_ascendc if source in on_model else self._compile_plain
@@ -48,6 +53,9 @@ class HostToolchain:
         workspace.run(
             [*self.compiler, *kind, *objects, *recipe.linked, "-o", output, *recipe.flags, *runtime]
         )
+
+    def _takes(self, flag: str, tools: Tools) -> bool:
+        return tools.run([*self.compiler, flag, "-Werror", "-E", "-x", "c++", os.devnull]).returncode == 0
 
     def _compile_ascendc(self, source: Path, compiled: Path, flags: list[str], workspace: Workspace) -> None:
         depfile = compiled.with_suffix(".d")

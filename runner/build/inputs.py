@@ -4,38 +4,55 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.cases.recipe import Recipe
-from runner.files import file_version
+from runner.cases.recipe import LINKED_SUFFIXES, Recipe
+from runner.files import file_version, is_installed
 
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
+_HAS_INCLUDE = re.compile(rb'__has_include\s*\(\s*["<]([^">\n]+)[">]')
 _DEPFILE_WORD = re.compile(r"(?:\\[ #]|\S)+")
 
 
 @dataclass(frozen=True)
 class Inputs:
     versions: dict[str, str | None]  # by path
-    # What each searched folder holds of the names in those paths. A new file there may hide one of them.
+    optional: list[str]  # the headers that a __has_include asks for
+    # What each searched folder holds of the names in all those paths. A new file there may hide one of them.
     namesakes: dict[str, list[str]]
 
     @classmethod
-    def of(cls, files: Iterable[str], folders: Iterable[str]) -> Inputs:
+    def of(cls, files: Collection[str], folders: Iterable[str]) -> Inputs:
+        """An #include also searches the folder of the header that it stands in."""
+        own = [Path(file) for file in files if not is_installed(file)]
+        optional = {name for file in own for name in _optional_headers(file)}
+        return cls._read(files, optional, {*folders, *(str(file.parent) for file in own)})
+
+    @classmethod
+    def _read(cls, files: Iterable[str], optional: Collection[str], folders: Iterable[str]) -> Inputs:
         versions = {file: file_version(file) for file in sorted(files)}
-        names = {part for file in versions for part in file.split("/")}
-        return cls(versions, {folder: sorted(_entries(folder, names)) for folder in sorted(folders)})
+        names = {part for file in (*versions, *optional) for part in file.split("/")}
+        namesakes = {folder: sorted(_entries(folder, names)) for folder in sorted(folders)}
+        return cls(versions, sorted(optional), namesakes)
 
     def is_current(self) -> bool:
-        return Inputs.of(self.versions, self.namesakes) == self
+        return Inputs._read(self.versions, self.optional, self.namesakes) == self
 
     def changed_between(self, start_ns: int, end_ns: int) -> bool:
         """A later time than the end comes from a file server whose clock is ahead."""
         with suppress(OSError):
             return any(start_ns < Path(file).stat().st_ctime_ns <= end_ns for file in self.versions)
         return True
+
+
+def _optional_headers(file: Path) -> list[str]:
+    with suppress(OSError):
+        if file.suffix not in LINKED_SUFFIXES:
+            return list(map(os.fsdecode, _HAS_INCLUDE.findall(file.read_bytes())))
+    return []
 
 
 def _entries(folder: str, names: set[str], depth: int = 2) -> Iterator[str]:

@@ -17,6 +17,7 @@ def compiles(project, monkeypatch):
     log, real = project.write("tools/calls", ""), os.environ.get("CXX", "c++")
     hook = shlex.quote(str(project.path / "tools/hook"))
     script = f'#!/bin/sh\necho " $* " >> {shlex.quote(str(log))}\n{real} "$@" || exit\n'
+    script += 'case "$*" in */dev/null) exit ;; esac\n'  # a probe of a flag
     script += f"[ ! -f {hook} ] || . {hook}\n"
     wrapper = project.write("tools/cxx", script)
     wrapper.chmod(0o755)

@@ -19,8 +19,8 @@ def result(project, cli):
     """Builds main.c with these further words, and returns the program's exit code."""
     project.write("main.c", PROGRAM)
 
-    def build_and_run(*words):
-        ended = cli("build", "main.c", "-o", "bin/main", *words)
+    def build_and_run(*words, source="main.c"):
+        ended = cli("build", source, "-o", "bin/main", *words)
         assert ended.code == 0, ended.err
         return subprocess.run(["bin/main"], check=False).returncode
 
@@ -58,6 +58,19 @@ def test_a_new_header_that_hides_the_old_one_counts(project, result, compiles):
     assert result("-Ifirst", "-Isecond") == 1
     project.write("value.h", "#define VALUE 3\n")
     assert result("-Ifirst", "-Isecond") == 3
+
+
+def test_a_new_header_beside_another_or_behind_has_include_counts(project, result):
+    project.write("lib/common/first.h", '#include "second.h"\n')
+    project.write("second/second.h", "#define SECOND 1\n")
+    choice = '#if __has_include("tuned.h")\n#define VALUE 3\n#else\n#define VALUE SECOND\n#endif\n'
+    project.write("src/value.h", f'#include "../lib/common/first.h"\n{choice}')
+    project.write("src/main.c", PROGRAM)
+    assert result("-Isecond", source="src/main.c") == 1
+    project.write("lib/common/second.h", "#define SECOND 2\n")
+    assert result("-Isecond", source="src/main.c") == 2
+    project.write("src/tuned.h", "")
+    assert result("-Isecond", source="src/main.c") == 3
 
 
 def test_an_archive_counts(project, result):

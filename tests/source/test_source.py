@@ -57,6 +57,16 @@ def test_each_variant_is_built_once_and_a_failure_costs_only_its_cases(project, 
     assert "worse" in (project.path / broken.message.rpartition(": ")[2]).read_text()
 
 
+def test_variants_in_one_process_keep_their_own_constants(project, op, run):
+    project.write(
+        "scale.cpp",
+        "struct Scale { static inline float by = BY; };\n"
+        'extern "C" void scale(const float* x, float* y, int n) { while (n--) y[n] = Scale::by * x[n]; }\n',
+    )
+    op(custom={"params": {"by": 2}, "source": "scale.cpp", "call": "scale", "defines": {"BY": "by"}})
+    assert list(run("grid.by=[2,3]", "isolate=false").status) == ["pass", "fail"]
+
+
 def test_a_slow_build_is_outside_the_timeout(project, op, run, compiles):
     op(custom=C)
     project.write("k.c", KERNEL)
