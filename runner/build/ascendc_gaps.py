@@ -17,7 +17,7 @@ _LACKING_NAMES = re.compile(
     r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
     r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
     r"|SelectWithBytesMask|CastDeq\w*|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation|RepeatReduceSum"
-    r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
+    r"|DataCopyEnhancedParams|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
     r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
 )
 _MISSING_NAME = re.compile(
@@ -28,6 +28,8 @@ _MISSING_NAME = re.compile(
     r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
     r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
 )
+_MIXED_CHOICE = re.compile(r"(?:operands to .\?:. have different|conditional expression is ambiguous).*\b(half|bfloat16_t)\b")
+_BRACES_IN_LAUNCH = re.compile(r"ascendc::launcher.*brace-enclosed")
 _PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
 _ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
 _ASKED_FROM = re.compile(rf"{_PLACE}\s+(?:required from|note: in instantiation of)", re.MULTILINE)
@@ -51,6 +53,10 @@ def explain(messages: str) -> str | None:
         return f"{place}: {FOR_950.format('This header')}"
     if _CUBE_HEADERS.search(text):
         return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
+    if _BRACES_IN_LAUNCH.search(text):
+        return f"{place}: the model lacks this: a bare {{...}} in a launch. Name its type, as in Tiling{{...}}."
+    if mixed := _MIXED_CHOICE.search(text):
+        return f"{place}: the model lacks this: ?: between {mixed[1]} and another type. Cast both sides to one type."
     if missing := _MISSING_NAME.search(text):
         name = missing[missing.lastgroup or 0]
         if _CUBE_NAMES.fullmatch(name):
@@ -65,6 +71,10 @@ def explain(messages: str) -> str | None:
             return (
                 f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."
             )
+        if name.startswith("DTYPE_"):
+            return f"{place}: {name} is not defined. Give it in the impl's `defines`, as in {{{name}: dtype}}, or with -D."
+        if name[0].isupper() and not name.isupper():  # like CANN's, after `using namespace AscendC`
+            return f"{error[0]}\nIf {name} is CANN's and spelt right, the model lacks it, and it may run on an NPU."
     return None
 
 

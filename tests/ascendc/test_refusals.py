@@ -23,6 +23,8 @@ __global__ __aicore__ void k(LocalTensor<bfloat16_t> b, LocalTensor<half> h) {
         ("TQue<TPosition::A1, 1> queue", "the model lacks this: the memories of a cube core."),
         ("MmadParams params", "the model lacks this: cube cores, which MmadParams needs."),
         ("AscendC::Novel(h, h)", "the model lacks this: AscendC::Novel. If it is spelt right"),
+        ("true ? h.GetValue(0) : 0.5f", "the model lacks this: ?: between half and another type."),
+        ("DTYPE_X value", "DTYPE_X is not defined. Give it in the impl's `defines`"),
         ("LayerNorm(h, h)", "the model lacks this: LayerNorm."),
         ('#include "lib/matmul_intf.h"\n', "the model lacks this: cube cores, for this header."),
     ],
@@ -33,6 +35,18 @@ def test_a_gap_is_named_at_the_users_line(compile_text, compiler, statement, exp
     done = compile_text(KERNEL % statement, compiler=compiler)
     assert done.returncode != 0
     assert explain(done.stderr).startswith(f"kernel.asc:4: {expected}")
+
+
+def test_a_bare_name_that_may_be_canns_gets_both_readings(compile_text):
+    first, second = explain(compile_text(KERNEL % "Novel(h, h)").stderr).splitlines()
+    assert first.startswith("kernel.asc:4:5: error") and second.startswith("If Novel is CANN's")
+
+
+def test_braces_in_a_launch_are_a_gap_of_the_model(compile_text):
+    if not shutil.which("g++"):
+        pytest.skip("needs g++")
+    done = compile_text(KERNEL % "k<<<1>>>({}, h)", compiler="g++")
+    assert explain(done.stderr).startswith("kernel.asc:4: the model lacks this: a bare {...} in a launch")
 
 
 def test_the_users_own_mistake_is_left_to_the_compiler(compile_text):

@@ -61,6 +61,23 @@ void check_reuse(const Instruction& instruction, const LaneMap& map, int index, 
     accumulates ? instruction.core.warn(Kind::argument, call, why) : instruction.core.fail(Kind::argument, call, why);
 }
 
+// Huawei rules these out, though the chip may get them right. Narrowing in place is common, and so is widening
+// from the upper half of the result.
+void check_overlap(const Instruction& instruction, const Vector& dst, const Vector& source, Run run) {
+    const uint64_t to = dst.address(run), from = source.address(run);
+    const Call& call = instruction.call;
+    if (bits_of(dst.type) > bits_of(source.type) && to == from) {
+        instruction.core.warn(Kind::argument, call,
+                              {" widens ", Argument{call, source.argument}, " in place, which can go wrong on the chip. "
+                               "Give the result memory of its own."});
+    } else if (bits_of(dst.type) == bits_of(source.type) && to != from &&
+               std::max(to, from) - std::min(to, from) < dst.bytes(run.count)) {
+        instruction.core.warn(Kind::argument, call,
+                              {" writes over a part of ", Argument{call, source.argument}, ". Within a repeat, a source "
+                               "and the result must be the same bytes, or lie apart."});
+    }
+}
+
 }  // namespace
 
 uint32_t checked_repeats(const Instruction& instruction, int64_t repeats) {
@@ -134,6 +151,7 @@ void LaneMap::run(const Instruction& instruction, const Extent& extent, const Wo
             if (core.is_checked) {
                 core.ub.reach(source.address(run) + source.bytes(run.count));
                 check_reuse(instruction, *this, index, run);
+                check_overlap(instruction, dst, source, run);
             }
             std::memcpy(copies[index] + source.bytes(run.lane), core.ub.at(source.address(run)), source.bytes(run.count));
         }
@@ -141,6 +159,10 @@ void LaneMap::run(const Instruction& instruction, const Extent& extent, const Wo
     const auto work_on = [&](Run run) {
         if (run.lane % 2 && (dst.type == Type::int4 || all[1]->type == Type::int4)) {
             core.stop(Kind::argument, instruction.call, {" has a mask that splits a pair of int4b_t. Mask both or neither."});
+        }
+        if (dst.block_stride == 0 && dst.bytes(run.lane) >= kBlockBytes) {
+            core.warn(Kind::argument, instruction.call,
+                      {" has a dstBlkStride of 0, so its blocks land on one another, in no known order. Use 1 or more."});
         }
         uint8_t* const to = instruction.write(dst, dst.address(run), dst.bytes(run.count));
         const uint8_t* from[2] = {};

@@ -16,6 +16,16 @@ const uint8_t* read_control(const Instruction& instruction, Tensor tensor, uint6
     return control;
 }
 
+// After the write of the result, which leaves its tick on the blocks.
+void expect_not_in_place(const Instruction& instruction, uint64_t source_address) {
+    Core& core = instruction.core;
+    const Call& call = instruction.call;
+    if (!core.is_checked || core.ub.written[Pipe::v][source_address / kBlockBytes] != instruction.tick) return;
+    core.fail(Kind::argument, call,
+              {" reads bytes of ", Argument{call, 1}, " that it also writes, and the chip cannot do that in place. "
+               "Give the result memory of its own."});
+}
+
 bool is_in_pattern(uint8_t pattern, uint32_t lane) {
     return pattern <= 2 ? lane % 2 + 1 == pattern : pattern == 7 || lane % 4 + 3 == pattern;
 }
@@ -32,6 +42,7 @@ void spread_over_blocks(const Call& call, const Operand& target, const Local& sr
         const uint64_t to = dst.address(element / 8, element % 8 * per_block), from = src.address + element * size;
         uint8_t* const block = instruction.write(dst, to, kBlockBytes);
         const uint8_t* const value = instruction.read({src, 1}, from, size);
+        expect_not_in_place(instruction, from);
         instruction.set_junk(to, kBlockBytes, instruction.junk_in({src, 1}, from, size));
         for (uint32_t byte = 0; byte < kBlockBytes; byte += size) std::memmove(block + byte, value, size);
     }
@@ -52,6 +63,7 @@ void gather_elements(const Call& call, const Operand& dst, const Local& src, con
                                       {" has the offset ", from - src.address, ", which splits an element. Offsets count bytes."});
             }
             instruction.read({src, 1}, from, size);
+            expect_not_in_place(instruction, from);
             instruction.move(to - instruction.core.ub.at(0) + index * size, {src, 1}, from, size);
         }
     };

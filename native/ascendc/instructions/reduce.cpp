@@ -79,12 +79,21 @@ void reduce_tensor(const Call& call, ReduceType kind, const Local& target, const
     } else {
         instruction.expect_aligned({scratch, 2}, size);
         const uint32_t slots = kind == ReduceType::SUM ? 1 : 2;
-        for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+        // The tail of a count is reduced afterwards, in the same room.
+        const uint32_t kept = lanes.is_count_form ? std::max(lanes.count / lanes.per_repeat, 1u) : lanes.repeats;
+        for (uint32_t repeat = 0; repeat < kept; ++repeat) {
             const uint32_t to = scratch.address + repeat * slots * size;
             reducer.store_value({scratch, 2}, to, results[repeat]);
             if (slots == 2) reducer.store_index({scratch, 2}, to + size, results[repeat], size);
         }
         whole = reducer.tree(results.data(), results.size());
+        // An index needs every round's pairs, so each round starts on a new block behind the last.
+        uint32_t round_start = scratch.address;
+        for (uint32_t pairs = kept; wants_index && pairs > 1;) {
+            round_start += (2 * pairs * size + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+            pairs = (2 * pairs + lanes.per_repeat - 1) / lanes.per_repeat;
+            for (uint32_t slot = 0; slot < 2 * pairs; ++slot) reducer.store_value({scratch, 2}, round_start + slot * size, whole);
+        }
     }
     reducer.store_value({target, 0}, target.address, whole);
     if (wants_index) reducer.store_index({target, 0}, target.address + size, whole, size);

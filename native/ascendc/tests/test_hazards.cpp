@@ -582,6 +582,51 @@ TEST(a_repeat_does_not_read_an_earlier_ones_result) {
     });
 }
 
+TEST(a_source_and_its_result_coincide_or_lie_apart) {
+    twins("warning argument", "writes over a part of x[wrong ? 24 : 32]", [](bool wrong) {
+        Ub ub;
+        const auto x = ub.filled();
+        Add(x, x, x[wrong ? 24 : 32], 32);
+    });
+    twins("warning argument", "widens halves[wrong ? 0 : 64] in place", [](bool wrong) {
+        Ub ub;
+        const auto halves = ub.filled<half>(128);
+        Cast(halves.ReinterpretCast<float>(), halves[wrong ? 0 : 64], RoundMode::CAST_NONE, 64);
+        Cast(halves, halves.ReinterpretCast<float>(), RoundMode::CAST_NONE, 64);
+    });
+    twins("warning argument", "dstBlkStride of 0", [](bool wrong) { Duplicate(Ub().fresh(), 0.f, 8 + wrong, 1, 0, 8); });
+}
+
+TEST(gather_and_brcb_do_not_work_in_place) {
+    twins("error argument", "Gather reads bytes of x that it also writes", [](bool wrong) {
+        Ub ub;
+        const auto x = ub.filled();
+        const auto offsets = ub.made<uint32_t>(32, [](int index) { return 4 * index; });
+        Gather(x[wrong ? 0 : 32], x, offsets, 0, 32);
+    });
+    twins("error argument", "Brcb reads bytes of x that it also writes", [](bool wrong) {
+        Ub ub;
+        const auto x = ub.filled(72);
+        Brcb(x[wrong ? 0 : 8], x, 1, {1, 8});
+    });
+}
+
+TEST(an_index_needs_room_for_each_round_of_a_reduction) {
+    twins("error local_bounds", "of the buffer of tmp, which has 32", [](bool wrong) {
+        Ub ub;
+        const auto x = ub.filled(256), y = ub.fresh(), tmp = ub.fresh(wrong ? 8 : ConstCeil(10, 8) * 8);
+        ReduceMax(y, x, tmp, 256, likely(x.GetSize() > 0));
+    });
+}
+
+TEST(the_tail_of_a_reduction_needs_no_room_of_its_own) {
+    twins("error local_bounds", "of the buffer of tmp, which has 32", [](bool wrong) {
+        Ub ub;
+        const auto x = ub.filled(320), y = ub.fresh(), tmp = ub.fresh(8);
+        ReduceMax(y, x, tmp, wrong ? 320 : 319);
+    });
+}
+
 // Settings and counters
 
 TEST(an_allowed_hazard_warns_and_an_unchecked_launch_finds_only_what_stops_it) {

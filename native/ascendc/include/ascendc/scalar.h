@@ -3,10 +3,18 @@
 
 #include <cstdint>
 
+#ifndef likely
+#define likely(condition) bool(condition)
+#endif
+#ifndef unlikely
+#define unlikely(condition) bool(condition)
+#endif
+
 namespace AscendC {
 
 constexpr uint32_t DivCeil(uint32_t value, uint32_t step) { return (value + step - 1) / step; }
 constexpr uint32_t Ceil(uint32_t value, uint32_t step) { return DivCeil(value, step); }
+constexpr uint32_t ConstCeil(uint32_t value, uint32_t step) { return DivCeil(value, step); }
 constexpr uint32_t AlignUp(uint32_t value, uint32_t step) { return DivCeil(value, step) * step; }
 constexpr int32_t CeilDivision(int32_t value, int32_t step) { return step == 0 ? 0 : (value + step - 1) / step; }
 
