@@ -28,7 +28,9 @@ _MISSING_NAME = re.compile(
     r"|[‘'](?P<bare>\w+)[’'] (?:was not declared|does not name a type|has not been declared)"
     r"|(?:undeclared identifier|unknown type name|no template named) '(?P<bare2>\w+)'"
 )
-_MIXED_CHOICE = re.compile(r"(?:operands to .\?:. have different|conditional expression is ambiguous).*\b(half|bfloat16_t)\b")
+_MIXED_CHOICE = re.compile(
+    r"(?:operands to .\?:. have different|conditional expression is ambiguous).*\b(half|bfloat16_t)\b"
+)
 _BRACES_IN_LAUNCH = re.compile(r"ascendc::launcher.*brace-enclosed")
 _PLACE = r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)?"
 _ERROR = re.compile(rf"{_PLACE} (?:fatal )?error: (?P<text>.*)$", re.MULTILINE)
@@ -54,9 +56,11 @@ def explain(messages: str) -> str | None:
     if _CUBE_HEADERS.search(text):
         return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
     if _BRACES_IN_LAUNCH.search(text):
-        return f"{place}: the model lacks this: a bare {{...}} in a launch. Name its type, as in Tiling{{...}}."
+        return (
+            f"{place}: the model lacks this: a bare {{...}} in a launch. Name its type, as in Tiling{{...}}."
+        )
     if mixed := _MIXED_CHOICE.search(text):
-        return f"{place}: the model lacks this: ?: between {mixed[1]} and another type. Cast both sides to one type."
+        return f"{place}: the model lacks this: ?: between {mixed[1]} and another type. Cast one side."
     if missing := _MISSING_NAME.search(text):
         name = missing[missing.lastgroup or 0]
         if _CUBE_NAMES.fullmatch(name):
@@ -72,9 +76,11 @@ def explain(messages: str) -> str | None:
                 f"{place}: the model lacks this: AscendC::{name}. If it is spelt right, it may run on an NPU."
             )
         if name.startswith("DTYPE_"):
-            return f"{place}: {name} is not defined. Give it in the impl's `defines`, as in {{{name}: dtype}}, or with -D."
+            return (
+                f"{place}: {name} is not defined. Give it in the impl's `defines`, as in {{{name}: dtype}}."
+            )
         if name[0].isupper() and not name.isupper():  # like CANN's, after `using namespace AscendC`
-            return f"{error[0]}\nIf {name} is CANN's and spelt right, the model lacks it, and it may run on an NPU."
+            return f"{error[0]}\nIf {name} is CANN's and spelt right, the model lacks it."
     return None
 
 

@@ -20,7 +20,10 @@ def crash_outcome(stage: str, code: int, timeout_s: float | None, output: bytes)
         return Outcome("timeout", stage=stage, message=message + tail, faulted=True)
     reason = "exit" if code >= 0 else _signal_name(-code)
     how = f"exited with code {code}" if reason == "exit" else f"was killed by {reason}"
-    message = f"The worker {how} in the stage '{stage}'.{tail}"
+    cause = " That is an integer division by zero, as by a size or a tiling field that is 0." * (
+        reason == "SIGFPE"
+    )
+    message = f"The worker {how} in the stage '{stage}'.{cause}{tail}"
     return Outcome("crash", reason, stage, message, code, faulted=True, provisional=reason in _SENT_BY_OTHERS)
 
 

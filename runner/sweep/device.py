@@ -12,7 +12,7 @@ from runner.sweep.fingerprints import LoadedVersions
 from runner.sweep.keys import WorkerKey
 from runner.sweep.observer import Observer
 from runner.sweep.tasks import Task, run_task
-from runner.worker.messages import FunctionUse, Request, Run
+from runner.worker.messages import FunctionUse, Inspect, Request, Run
 from runner.worker.outcome import Outcome
 
 T = TypeVar("T")
@@ -88,7 +88,11 @@ class InProcess(DeviceWorkers):
         yield from ()
 
     def ask(self, key: WorkerKey, job: Job, request: Request[T], timeout_s: float) -> Task[T]:
+        from runner.worker.session import refuse_rebuilt_libraries
+
         yield from ()
+        if isinstance(request, Inspect):  # a `build` command has just run
+            refuse_rebuilt_libraries()
         self._session.jobs[job.number] = job
         done = self._session.answer(request)
         self._loaded.add(None, done.loaded)

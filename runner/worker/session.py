@@ -48,6 +48,11 @@ _STATUS_OF: dict[type[CaseError], Status] = {SkippedError: "skipped", Unsupporte
 _COLLECTIVE_TIMEOUTS = (9, 507046, 507048)
 
 
+def refuse_rebuilt_libraries() -> None:
+    for path in rebuilt_libraries():
+        raise BackendError(f"{path} has changed since this process loaded it. Use isolate=true, or restart.")
+
+
 class Session:
     def __init__(
         self, mark: Mark, on_wait: Callable[[bool], None], restart_timeout: Callable[[], None] = lambda: None
@@ -70,10 +75,7 @@ class Session:
     def open(self, install: Install, device_id: int, copies: Mapping[str, str]) -> DeviceInfo:
         self._mark("init")
         COPIES.update(copies)
-        for path in rebuilt_libraries():
-            raise BackendError(
-                f"{path} has changed since this process loaded it. Use isolate=true, or restart."
-            )
+        refuse_rebuilt_libraries()
         try:
             self._runtime = load_runtime(install)
             require_device(install.backend, device_id, self._runtime.device_count())

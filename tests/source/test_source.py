@@ -1,10 +1,12 @@
 """`source`, `defines`, `include`, `flags` and `build`, with C kernels, which compile quickly."""
 
+import platform
 import subprocess
 
 import pytest
 
-from runner.errors import ConfigError
+from runner.backends import library
+from runner.errors import BackendError, ConfigError
 
 KERNEL = """\
 #include <stdint.h>
@@ -65,6 +67,24 @@ def test_variants_in_one_process_keep_their_own_constants(project, op, run):
     )
     op(custom={"params": {"by": 2}, "source": "scale.cpp", "call": "scale", "defines": {"BY": "by"}})
     assert list(run("grid.by=[2,3]", "isolate=false").status) == ["pass", "fail"]
+
+
+def test_a_library_that_its_command_rebuilt_is_not_judged_by_the_old_one(project, op, run, monkeypatch):
+    monkeypatch.setattr(library, "_loaded", dict(library._loaded))
+    head = "void scale(const float* x, float* y, int n)"
+    op(custom={"build": "cc -shared -fPIC s.c -o libs.so", "library": "./libs.so", "call": head})
+    project.write("s.c", head + "{ while (n--) y[n] = 2 * x[n]; }")
+    assert run("isolate=false").status[0] == "pass"
+    project.write("s.c", head + "{ while (n--) y[n] = 3 * x[n]; }")
+    with pytest.raises(BackendError, match="has changed since this process loaded it"):
+        run("isolate=false")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="Arm gives 0")
+def test_an_integer_division_by_zero_is_named(project, op, run):
+    project.write("d.c", "void d(const float* x, float* y, int n) { *y = 7 / (n - 1000); }")
+    op(custom={"source": "d.c", "call": "d"})
+    assert "an integer division by zero" in run().message[0]
 
 
 def test_a_slow_build_is_outside_the_timeout(project, op, run, compiles):

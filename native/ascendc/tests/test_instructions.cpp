@@ -158,9 +158,15 @@ TEST(a_repeat_reads_before_it_writes_and_may_accumulate) {
         const auto x = ub.counting(192), sum = ub.filled(64, 0);
         Add(sum, x, sum, 64, 3, {1, 1, 1, 0, 8, 0});
         expect(sum, each(64, [](int i) { return 3 * i + 192; }));
+    });
+    const std::string findings = findings_of(run([] {
+        Ub ub;
+        const auto x = ub.counting(72);
         Adds(x[8], x, 0.f, 64);
         expect(x[8], each(64, [](int i) { return i; }));
-    });
+    }));
+    CHECK_CONTAINS(findings.c_str(), "warning argument");
+    CHECK(findings.find("error") == std::string::npos);
 }
 
 TEST(casts_round_in_every_mode) {
