@@ -16,13 +16,13 @@ const uint8_t* read_control(const Instruction& instruction, Tensor tensor, uint6
     return control;
 }
 
-// After the write of the result, which leaves its tick on the blocks.
+// Huawei's pages rule it out, and its own kernels do it. Call this after the write, which leaves its tick on the blocks.
 void expect_not_in_place(const Instruction& instruction, uint64_t source_address) {
     Core& core = instruction.core;
     const Call& call = instruction.call;
     if (!core.is_checked || core.ub.written[Pipe::v][source_address / kBlockBytes] != instruction.tick) return;
-    core.fail(Kind::argument, call,
-              {" reads bytes of ", Argument{call, 1}, " that it also writes, and the chip cannot do that in place. "
+    core.warn(Kind::argument, call,
+              {" reads bytes of ", Argument{call, 1}, " that it also writes, which can go wrong on the chip. "
                "Give the result memory of its own."});
 }
 
@@ -38,13 +38,19 @@ void spread_over_blocks(const Call& call, const Operand& target, const Local& sr
     const uint32_t size = bytes_of(dst.type), per_block = kBlockBytes / size;
     instruction.expect_aligned(dst);
     instruction.expect_aligned({src, 1});
-    for (uint32_t element = 0, end = 8 * checked_repeats(instruction, repeats); element < end; ++element) {
-        const uint64_t to = dst.address(element / 8, element % 8 * per_block), from = src.address + element * size;
-        uint8_t* const block = instruction.write(dst, to, kBlockBytes);
-        const uint8_t* const value = instruction.read({src, 1}, from, size);
+    for (uint32_t repeat = 0, end = checked_repeats(instruction, repeats); repeat < end; ++repeat) {
+        const uint64_t from = src.address + repeat * 8 * size;
+        uint8_t values[kBlockBytes];  // a repeat reads all its elements before it writes any
+        Junk junk[8];
+        std::memcpy(values, instruction.read({src, 1}, from, 8 * size), 8 * size);
+        for (uint32_t index = 0; index < 8; ++index) junk[index] = instruction.junk_in({src, 1}, from + index * size, size);
+        for (uint32_t index = 0; index < 8; ++index) {
+            const uint64_t to = dst.address(repeat, index * per_block);
+            uint8_t* const block = instruction.write(dst, to, kBlockBytes);
+            instruction.set_junk(to, kBlockBytes, junk[index]);
+            for (uint32_t byte = 0; byte < kBlockBytes; byte += size) std::memcpy(block + byte, values + index * size, size);
+        }
         expect_not_in_place(instruction, from);
-        instruction.set_junk(to, kBlockBytes, instruction.junk_in({src, 1}, from, size));
-        for (uint32_t byte = 0; byte < kBlockBytes; byte += size) std::memmove(block + byte, value, size);
     }
 }
 
@@ -54,8 +60,10 @@ void gather_elements(const Call& call, const Operand& dst, const Local& src, con
     const uint32_t size = bytes_of(dst.type);
     instruction.expect_aligned({src, 1});
     instruction.expect_aligned({offsets, 2});
+    const bool shares_buffer = dst.tensor.buffer_begin < src.buffer_end && src.buffer_begin < dst.tensor.buffer_end;
     const auto work = [&](uint8_t* to, const uint8_t*, const uint8_t*, uint32_t count, uint32_t position) {
         const uint8_t* const control = read_control(instruction, {offsets, 2}, offsets.address + 4ull * position, 4ull * count);
+        Moves moves(instruction);
         for (uint32_t index = 0; index < count; ++index) {
             const uint32_t from = src.address + base + load_as<uint32_t>(control, index);
             if (from % size) {
@@ -64,7 +72,13 @@ void gather_elements(const Call& call, const Operand& dst, const Local& src, con
             }
             instruction.read({src, 1}, from, size);
             expect_not_in_place(instruction, from);
-            instruction.move(to - instruction.core.ub.at(0) + index * size, {src, 1}, from, size);
+            const uint32_t target = to - instruction.core.ub.at(0) + index * size;
+            if (!shares_buffer) {
+                instruction.move(target, {src, 1}, from, size);
+                continue;
+            }
+            moves.add({dst.tensor, 0}, target, {src, 1}, from, size);
+            if (index + 1 == count || (position + index + 1) * size % kRepeatBytes == 0) moves.finish();
         }
     };
     LaneMap{{dst, 0}, {}, LaneMap::Reuse::none, false}.run(instruction, extent, std::ref(work));

@@ -13,6 +13,7 @@ void twins(const std::string& finding, const char* words, const std::function<vo
     const std::string all = findings_of(run([&] { kernel(true); }, options)), first = all.substr(0, all.find('\n'));
     CHECK_CONTAINS(first.c_str(), finding + ": ");
     CHECK_CONTAINS(first.c_str(), words);
+    CHECK(all.find("threw an exception") == std::string::npos || first.find("threw") != std::string::npos);  // a failed CHECK
 }
 
 void clean_cache(const GlobalTensor<float>& tensor) {
@@ -597,17 +598,19 @@ TEST(a_source_and_its_result_coincide_or_lie_apart) {
     twins("warning argument", "dstBlkStride of 0", [](bool wrong) { Duplicate(Ub().fresh(), 0.f, 8 + wrong, 1, 0, 8); });
 }
 
-TEST(gather_and_brcb_do_not_work_in_place) {
-    twins("error argument", "Gather reads bytes of x that it also writes", [](bool wrong) {
+TEST(gather_and_brcb_in_place_warn_and_read_each_repeat_first) {
+    twins("warning argument", "Gather reads bytes of x that it also writes", [](bool wrong) {
         Ub ub;
-        const auto x = ub.filled();
-        const auto offsets = ub.made<uint32_t>(32, [](int index) { return 4 * index; });
+        const auto x = ub.counting(64);
+        const auto offsets = ub.made<uint32_t>(32, [](int index) { return 4 * (31 - index); });
         Gather(x[wrong ? 0 : 32], x, offsets, 0, 32);
+        CHECK_EQ(x.GetValue(wrong ? 30 : 62), 1.f);
     });
-    twins("error argument", "Brcb reads bytes of x that it also writes", [](bool wrong) {
+    twins("warning argument", "Brcb reads bytes of x that it also writes", [](bool wrong) {
         Ub ub;
-        const auto x = ub.filled(72);
+        const auto x = ub.counting(72);
         Brcb(x[wrong ? 0 : 8], x, 1, {1, 8});
+        CHECK_EQ(x.GetValue(wrong ? 63 : 71), 7.f);
     });
 }
 
