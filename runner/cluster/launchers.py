@@ -119,13 +119,13 @@ def _record_losses(jobs: RemoteJobs, lost: Sequence[int], work: _Work, started_a
     with Journal(jobs.folder) as journal:
         for index in lost:
             job, cases = work[index]
-            outcome = _loss(jobs, index)
+            outcome = _lost_job(jobs, index)
             for case in cases:
                 if stored.get(case.slot) is None:
                     journal.append(build_row(jobs.folder, job, case, [outcome], started_at))
 
 
-def _loss(jobs: RemoteJobs, index: int) -> Outcome:
+def _lost_job(jobs: RemoteJobs, index: int) -> Outcome:
     if jobs.file(index, "error").exists():
         return Outcome("error", stage="init", message=jobs.file(index, "error").read_text("utf-8"))
     message = f"Job {index} ended before this case did. Its logs are in {jobs.workspace}"

@@ -16,7 +16,7 @@ from runner.errors import StoreError
 from runner.results.folder import PARTS, random_id, sync_folder, write_error
 from runner.results.row import Row
 
-Entry = dict[str, Any]
+JournalRow = dict[str, Any]
 
 # A sync can take longer than a whole small case, so a thread does it, and at most this often.
 _SYNC_INTERVAL_S = 0.2
@@ -84,7 +84,7 @@ class Journal:
             raise write_error(self.path, self._sync_error)
 
 
-def read_part(path: Path) -> Iterator[Entry]:
+def read_part(path: Path) -> Iterator[JournalRow]:
     """The whole rows of one part. A row that a kill or a full disk cut short counts as never run."""
     try:
         with path.open("rb") as file:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from runner.errors import StoreError
 from runner.results.baselines import BASELINE_COLUMNS, Baselines
 from runner.results.folder import RESULTS
-from runner.results.journal import Entry, read_part
+from runner.results.journal import JournalRow, read_part
 from runner.results.row import PARAM_PREFIX
 from runner.results.schema import CASE_FIELDS, SCHEMA, decode_column, encode_column, holds_json
 
@@ -112,7 +112,7 @@ def to_parquet(frame: pd.DataFrame, schema: pa.Schema) -> bytes:
     return buffer.getvalue()
 
 
-def _from_entries(entries: Sequence[Entry]) -> pa.Table:
+def _from_entries(entries: Sequence[JournalRow]) -> pa.Table:
     for entry in entries:
         entry.setdefault("schema_version", 1)  # the first release left these two out of its parts
         entry.setdefault("passed", entry.get("status") == "pass")

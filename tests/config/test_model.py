@@ -38,6 +38,7 @@ def test_config_yaml_states_the_defaults_of_the_model():
     stated = read_yaml(conf_dir() / "config.yaml")
     del stated["defaults"]
     model = yaml.safe_load(yaml.safe_dump(asdict(Settings(op=None))))
+    model["timing"]["cache"] = "auto"  # which composition settles
     assert stated == {
         key: value for key, value in model.items() if key not in ("op", "experiment", "description")
     }

@@ -62,7 +62,7 @@ def test_timed_launches_overlap_nothing_across_devices_and_sweeps(lab):
     launches = sorted(lab.launches())
     assert {launch.device for launch in launches} == {0, 1}
     for case, own in itertools.groupby(launches, lambda launch: launch[:2]):
-        _, *timed, _ = own  # the first and the last are checked launches
+        _, *timed, _, _, _ = own  # less those for the three poisons and the new input
         others = [launch for launch in launches if launch[:2] != case]
         assert not [
             each for each in others if each.end_ns > timed[0].start_ns and each.start_ns < timed[-1].end_ns

@@ -31,7 +31,10 @@ def test_a_rows_check_lies_over_the_experiments(lab):
 
 def test_a_row_with_a_dtype_runs_in_that_one_alone(lab):
     frame = lab.run(
-        "op=copy", "dtypes=[int8,int32]", "shapes=[{dims:[5]},{dims:[6],dtype:half},{dims:[7],dtype:int8}]"
+        "op=copy",
+        impls("right"),
+        "dtypes=[int8,int32]",
+        "shapes=[{dims:[5]},{dims:[6],dtype:half},{dims:[7],dtype:int8}]",
     )
     assert list(zip(frame.dtype, frame.param_dims.str[0], strict=True)) == [
         ("int8", 5),
