@@ -63,11 +63,17 @@ int64_t GetCtrlSpr(ascendc::Call call = ascendc::Call("GetCtrlSpr")) {
     return !ascendc::control_bit<kFirst, kLast>(call);
 }
 
-inline void SetSysWorkspace(uint8_t* workspace, ascendc::Call call = ascendc::Call("SetSysWorkspace")) {
+inline void SetSysWorkspaceForce(uint8_t* workspace, ascendc::Call call = ascendc::Call("SetSysWorkspaceForce")) {
     ascendc::system_workspace(call) = workspace;
 }
-inline void SetSysWorkspaceForce(uint8_t* workspace) { SetSysWorkspace(workspace); }
-inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
+inline void SetSysWorkspace(uint8_t* workspace, ascendc::Call call = ascendc::Call("SetSysWorkspace")) {
+    if (!ascendc::system_workspace(call)) SetSysWorkspaceForce(workspace, call);
+}
+// An operator project's kernel is given the user's part already, so CANN ignores the argument.
+inline uint8_t* GetUserWorkspace(uint8_t* workspace, ascendc::Call call = ascendc::Call("GetUserWorkspace")) {
+    uint8_t* const system = ascendc::system_workspace(call);
+    return (system ? system : workspace) + RESERVED_WORKSPACE;
+}
 
 }  // namespace AscendC
 

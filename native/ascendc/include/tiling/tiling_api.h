@@ -4,33 +4,9 @@
 #include <vector>
 
 #include "ascendc/softmax_tiling.h"
+#include "graph/tensor.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
-
-namespace ge {
-
-class Shape {
-public:
-    Shape() {}
-    explicit Shape(const std::vector<int64_t>& sizes) : sizes_(sizes) {}
-
-    size_t GetDimNum() const { return sizes_.size(); }
-    int64_t GetDim(size_t axis) const { return axis < sizes_.size() ? sizes_[axis] : 0; }
-    std::vector<int64_t> GetDims() const { return sizes_; }
-    int64_t GetShapeSize() const {
-        int64_t size = !sizes_.empty();
-        for (const int64_t each : sizes_) size *= each;
-        return size;
-    }
-
-private:
-    std::vector<int64_t> sizes_;
-};
-
-enum DataType { DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_UINT8, DT_INT16 = 6, DT_UINT16, DT_UINT32, DT_INT64, DT_UINT64,
-                DT_DOUBLE, DT_BOOL, DT_BF16 = 27, DT_UNDEFINED, DT_INT4 };
-
-}  // namespace ge
 
 namespace optiling {
 using AscendC::tiling::SoftMaxTiling;
