@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,16 @@ from runner.config.origins import BadKeyError, at_key, expanded
 
 def holds_ascendc(recipe: Recipe) -> bool:
     return any(ascendc.is_ascendc(source, recipe.header_folders) for source in recipe.compiled)
+
+
+@lru_cache(maxsize=1024)
+def _find_source(job: Job, name: str) -> Path:
+    try:
+        return _tidy(job.origins.find(name))
+    except ValueError:
+        if os.path.isfile(bundled := kernel_sources() / name):  # noqa: PTH113
+            return _tidy(bundled)
+        raise
 
 
 class ImplRecipe:
@@ -96,15 +106,9 @@ class ImplRecipe:
 
     def _sources_for(self, names: Mapping[str, Any]) -> tuple[Path, ...]:
         with at_key(f"{self.key}.source"):
-            return tuple(dict.fromkeys(self._find(fill_in(name, names)) for name in self._sources))
-
-    def _find(self, name: str) -> Path:
-        try:
-            return _tidy(self._job.origins.find(name))
-        except ValueError:
-            if os.path.isfile(bundled := kernel_sources() / name):  # noqa: PTH113
-                return _tidy(bundled)
-            raise
+            return tuple(
+                dict.fromkeys(_find_source(self._job, fill_in(name, names)) for name in self._sources)
+            )
 
     def _include_for(self, names: Mapping[str, Any]) -> tuple[Path, ...]:
         with at_key(f"{self.key}.include"):

@@ -191,14 +191,13 @@ class Engine:
         if not last.provisional:
             named = _named_part(inspected, timed_out=last.status == "timeout")
             fingerprint = f"{named}-{self._loaded.save(folder, inspected.keys)}"
+        code = self._revisions[inspected.job.origins.folders]._asdict()
+        if last.status in RAN_RIGHT:
+            vendor, loaded = self._pool(inspected.job).install.root, self._loaded.of(inspected.keys)
+            code["build_id"] = self._kept.keep(inspected, last.workload, loaded, vendor)
         row = build_row(
-            folder, inspected.job, attempt.case, outcomes, attempt.started_at, device, fingerprint
+            folder, inspected.job, attempt.case, outcomes, attempt.started_at, device, fingerprint, **code
         )
-        row = replace(row, **self._revisions[inspected.job.origins.folders]._asdict())
-        if row.status in RAN_RIGHT:
-            vendor = self._pool(inspected.job).install.root
-            loaded = self._loaded.of(inspected.keys)
-            row = replace(row, build_id=self._kept.keep(inspected, last.workload, loaded, vendor))
         store(row)
         self._speedups.add(row)
         if printed := attempt.outcomes[0].printed:

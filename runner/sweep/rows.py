@@ -33,6 +33,7 @@ def build_row(
     started_at: float,
     info: DeviceInfo | None = None,
     fingerprint: str | None = None,
+    **columns: Any,
 ) -> Row:
     """The last outcome gives the verdict: one that does not pass is the last."""
     settings, last = job.settings, outcomes[-1]
@@ -94,6 +95,7 @@ def build_row(
         library_sha256=last.workload.library_sha256,
         started_at=started_at,
         runner_version=__version__,
+        **columns,
     )
 
 

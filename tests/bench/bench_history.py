@@ -19,7 +19,6 @@ def write_tree(root):
     frame = runner.run(
         "op=vec_add",
         "impls=[cpu,aclnn]",
-        "impls=[cpu,aclnn]",
         "grid.n=[1024,4096,16384,65536]",
         "timing.repeat=50",
         quiet=True,

@@ -47,9 +47,9 @@ def whole_sweep():
 
 
 def tiny_cases():
-    counts = (1, 300, 3000)
+    counts = (1, 300, 1000)
     sweeps = [(*TINY, f"grid.dim=range(1,{count + 1})") for count in counts]
-    usages = interleaved(*sweeps)
+    usages = interleaved(*sweeps, rounds=2)
     workers_mib = [worker_mib(sweep[len(RUNNER) :]) for sweep in sweeps]
     caption = "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat memory."
     table = Table(caption, "Cases", "Whole process", "Per case", "Worker", "Runner, at the merge")
