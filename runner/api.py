@@ -15,12 +15,13 @@ import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runner.analysis.records import Record, summary_records
 from runner.cases.case import Case, Job, checked_case
 from runner.errors import ConfigError, RunnerError
 from runner.results.folder import RESULTS, create_sweep_folder, link_latest
@@ -29,6 +30,7 @@ from runner.results.load import load
 from runner.results.row import Row, Slot
 from runner.results.store import merge, read_rows
 from runner.sweep.engine import Engine
+from runner.sweep.merger import Merger
 from runner.sweep.observer import Observer, SweepLog
 from runner.sweep.signals import ReportedInterrupt, interruptible, uninterrupted
 from runner.sweep.starter import WorkerStarter
@@ -112,12 +114,15 @@ class Runner:
                 self._journals.close()
                 if self._is_joining:
                     return
-                self.results = merge(self.folder)
+                self._merge(self.folder)
             except RunnerError as unmerged:
                 failure = failure or unmerged
         self._callbacks.end_sweep(failure or error)
         if failure is not None:
             raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
+
+    def _merge(self, folder: Path) -> None:
+        self.results = merge(folder)
 
     def case(
         self,
@@ -237,32 +242,62 @@ class Runner:
         return folder
 
 
+class _CommandRunner(Runner):
+    """Keeps what the summary prints. With a merger it has no `results`, and never imports pandas."""
+
+    merger: Merger | None = None
+    records: list[Record] | None = None
+
+    def _merge(self, folder: Path) -> None:
+        if self.merger is not None:
+            self.records = self.merger.merge(folder)
+        else:
+            self.results = merge(folder)
+            self.records = summary_records(self.results)
+
+
 def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFrame:
     """Runs a whole sweep, and sums it up. `attrs` of the rows has the `folder` and the `exit_code`."""
-    with interruptible(), closing(Progress(quiet)) as progress, WorkerStarter() as starter:
-        if not any(str(override).lower().endswith("isolate=false") for override in overrides):
-            starter.get_ready()
-        runner, complete = Runner(plan(*overrides), progress, starter), False
+    with WorkerStarter() as starter:
+        starter.get_ready(overrides)
+        runner, exit_code = _run(overrides, quiet, starter, merger=None)
+    frame = runner.results
+    assert frame is not None and runner.folder is not None
+    frame.attrs.update(folder=str(runner.folder.absolute()), exit_code=exit_code)
+    return frame
+
+
+def run_command(words: Sequence[str], starter: WorkerStarter) -> int:
+    """Like `run`, but gives only the exit code, and so sooner."""
+    with closing(Merger(starter)) if starter.is_ready else nullcontext() as merger:
+        return _run(words, False, starter, merger)[1]
+
+
+def _run(
+    overrides: Sequence[str | Mapping[str, Any]], quiet: bool, starter: WorkerStarter, merger: Merger | None
+) -> tuple[Runner, int]:
+    with interruptible(), closing(Progress(quiet)) as progress:
+        runner, complete = _CommandRunner(plan(*overrides), progress, starter), False
         search = None
         try:
             with runner:
                 search = _search_of(runner)
-                with importing_pandas(runner.plan):
+                runner.merger = None if search else merger  # a search sums up from the whole frame
+                with nullcontext() if runner.merger else importing_pandas(runner.plan):
                     runner.inspect(runner.plan.cases)
+                if merger and any(job.settings.timing.timer != "none" for job in runner.plan.jobs):
+                    merger.wait_until_idle()
                 progress.is_search = search is not None
                 complete = search.run() if search else runner.complete()
         except KeyboardInterrupt:
-            if runner.results is None:
+            if runner.records is None:
                 raise
             raise ReportedInterrupt from None
         finally:
             progress.close()
             _sum_up(runner, search, complete, progress)
-    frame = runner.results
-    assert frame is not None and runner.folder is not None
-    exit_code = 0 if complete and _all_accepted(frame, (search or runner.plan).cases) else 1
-    frame.attrs.update(folder=str(runner.folder.absolute()), exit_code=exit_code)
-    return frame
+    assert runner.records is not None
+    return runner, 0 if complete and _all_accepted(runner.records, (search or runner.plan).cases) else 1
 
 
 @contextmanager
@@ -291,16 +326,18 @@ def _search_of(runner: Runner) -> Shrink | Tune | None:
     return Shrink(runner) if all(settings.shrink for settings in asking) else Tune(runner)
 
 
-def _sum_up(runner: Runner, search: Shrink | Tune | None, complete: bool, progress: Progress) -> None:
-    if runner.results is None or runner.folder is None:
+def _sum_up(runner: _CommandRunner, search: Shrink | Tune | None, complete: bool, progress: Progress) -> None:
+    if runner.records is None or runner.folder is None:
         return
     error = sys.exc_info()[1]
     with uninterrupted():
-        from runner.terminal.summary import is_probe, print_summary
+        from runner.analysis.support import probes_support
+        from runner.terminal.summary import print_summary
 
         if search is None:
-            print_summary(runner.results, progress.console, matrix=is_probe(runner.results))
+            print_summary(runner.records, progress.console, matrix=probes_support(runner.records))
         else:
+            assert runner.results is not None
             search.sum_up(runner.results, progress.console)
         progress.note(f"Results: {runner.folder / RESULTS}")
         if not complete and not isinstance(error, UnfinishedError):
@@ -312,8 +349,7 @@ def _how_to_finish(folder: Path) -> str:
     return f"To finish it: {shlex.join(['python', '-m', 'runner', f'resume={folder}'])}"
 
 
-def _all_accepted(frame: pd.DataFrame, cases: Sequence[Case]) -> bool:
+def _all_accepted(records: Sequence[Record], cases: Sequence[Case]) -> bool:
     """A resumed folder may also hold rows of cases that the plan no longer has."""
-    rejected = frame[~frame["accepted"].astype(bool)]
-    slots = set(zip(rejected["case_id"], rejected["variant"], strict=True))
+    slots = {(record["case_id"], record["variant"]) for record in records if not record["accepted"]}
     return not any(case.slot in slots for case in cases)

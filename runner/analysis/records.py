@@ -30,12 +30,23 @@ _SETTINGS = (
     "repeat",
     "rounds",
 )
+# Columns that no summary prints. Leaving them out halves its memory, which counts in a very large sweep.
+_NOT_IN_SUMMARY = """
+    schema_version sweep_id job position problem_id fingerprint experiment passed mismatches max_rel_err
+    mean_rel_err rmse tolerance_used worst_output worst_index max_us rounds_us phase1_us launch_us noise
+    stop_reason bytes flops peak_gbps peak_tflops device_id ranks runtime_version library library_sha256
+    host started_at runner_version
+"""
 
 
 def to_records(frame: pd.DataFrame, samples: bool = False) -> list[Record]:
     """`samples_us` outweighs all the other columns together, so it comes only on request."""
     names = [name for name in frame.columns if samples or name != "samples_us"]
     return _records(names, [_values(frame, name) for name in names])
+
+
+def summary_records(frame: pd.DataFrame) -> list[Record]:
+    return to_records(frame.drop(columns=_NOT_IN_SUMMARY.split()))
 
 
 def records_of(table: pa.Table, names: Sequence[str]) -> list[Record]:

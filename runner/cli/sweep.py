@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from runner.config.argv import parse_arguments
 from runner.sweep.signals import uninterrupted
+from runner.sweep.starter import WorkerStarter
 
 
 def main(argv: Sequence[str]) -> int:
@@ -14,6 +15,8 @@ def main(argv: Sequence[str]) -> int:
         from runner.cli import hydra_flags
 
         return hydra_flags.print_config(arguments) if arguments.cfg else hydra_flags.print_info(arguments)
-    with uninterrupted():
-        from runner import api
-    return int(api.run(*argv).attrs["exit_code"])
+    with WorkerStarter() as starter:
+        with uninterrupted():
+            starter.get_ready(argv)
+            from runner import api
+        return api.run_command(argv, starter)

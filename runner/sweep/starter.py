@@ -7,10 +7,13 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from runner.sweep.process import WorkerProcess
 from runner.worker.channel import Channel
+
+if TYPE_CHECKING:
+    from runner.sweep.process import WorkerProcess
 
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -55,12 +58,19 @@ class WorkerStarter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def get_ready(self) -> None:
-        """Has the workers' modules imported while the caller does something else."""
-        self._server({})
+    def get_ready(self, overrides: Iterable[object] = ()) -> None:
+        """Has the workers' modules imported meanwhile, unless the command asks for no workers."""
+        if not any(str(override).lower().endswith("isolate=false") for override in overrides):
+            self._server({})
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self._servers)
 
     def start(self, environment: Mapping[str, str]) -> WorkerProcess:
         """`environment` is what must be set before a process starts."""
+        from runner.sweep.process import WorkerProcess  # slow to import, and `get_ready` comes first
+
         return WorkerProcess(self._server(environment).channel)
 
     def _server(self, environment: Mapping[str, str]) -> _ForkServer:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
@@ -20,12 +19,9 @@ from runner.analysis.facts import (
     sweep_facts,
     warning_details,
 )
-from runner.analysis.records import Record, distinct, label_columns, to_records
-from runner.analysis.support import Cell, probes_support, support_matrix
+from runner.analysis.records import Record, distinct, label_columns
+from runner.analysis.support import Cell, support_matrix
 from runner.terminal.table import STYLES, print_table, print_unwrapped, print_wrapped
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Together these keep the summary of any sweep to a few screens. `show` has no limits.
 _MAX_ROWS = 100
@@ -33,21 +29,9 @@ _ROWS_WHEN_CUT = 30
 _MAX_GROUPS = 8
 _MAX_CASES_NAMED = 3
 _MAX_MESSAGE_LINES = 16
-# Columns that no summary prints. Leaving them out halves its memory, which counts in a very large sweep.
-_UNUSED = """
-    schema_version sweep_id job position problem_id fingerprint experiment passed mismatches max_rel_err
-    mean_rel_err rmse tolerance_used worst_output worst_index max_us rounds_us phase1_us launch_us noise
-    stop_reason bytes flops peak_gbps peak_tflops device_id ranks runtime_version library library_sha256
-    host started_at runner_version
-"""
 
 
-def is_probe(frame: pd.DataFrame) -> bool:
-    return probes_support(to_records(frame[["op", "status", "accepted", "time_us"]]))
-
-
-def print_summary(frame: pd.DataFrame, console: Console, matrix: bool = False) -> None:
-    records = to_records(frame.drop(columns=_UNUSED.split()))
+def print_summary(records: Sequence[Record], console: Console, matrix: bool = False) -> None:
     if not records:
         print_wrapped(console, "No case has finished.")
         return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
@@ -206,6 +206,17 @@ class ServeGolden(Request[None]):
 
     def carry_out(self, session: Session) -> None:
         session.serve_golden(self.link)
+
+
+@dataclass(frozen=True)
+class Call(Request[T]):
+    """Work of the runner's own, which is no part of any case."""
+
+    function: Callable[..., T]
+    arguments: tuple[object, ...] = ()
+
+    def carry_out(self, session: Session) -> T:
+        return self.function(*self.arguments)
 
 
 @dataclass(frozen=True)

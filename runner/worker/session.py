@@ -33,7 +33,17 @@ from runner.worker.host_memory import release_after
 from runner.worker.inputs import Arrays
 from runner.worker.leftovers import FloatMode, NewThreads
 from runner.worker.loaded import LoadedFiles
-from runner.worker.messages import AvailableDevices, Done, FunctionUse, Hold, Inspect, Inspected, Request, Run
+from runner.worker.messages import (
+    AvailableDevices,
+    Call,
+    Done,
+    FunctionUse,
+    Hold,
+    Inspect,
+    Inspected,
+    Request,
+    Run,
+)
 from runner.worker.outcome import Outcome, Workload
 from runner.worker.preflight import inspect_case
 from runner.worker.ranks import BoundCollective, Ranks, RetiredError, choose_devices
@@ -70,7 +80,7 @@ class Session:
         self._host_peaks: HostPeaks | None = None
 
     def answer(self, request: Request[T]) -> Done[T]:
-        return Done(request.carry_out(self), self._loaded.take_new())
+        return Done(request.carry_out(self), {} if isinstance(request, Call) else self._loaded.take_new())
 
     def open(self, install: Install, device_id: int, copies: Mapping[str, str]) -> DeviceInfo:
         self._mark("init")

@@ -5,8 +5,10 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from runner.analysis.records import summary_records
+from runner.analysis.support import probes_support
 from runner.results.store import read_sweep
-from runner.terminal.summary import is_probe, print_summary
+from runner.terminal.summary import print_summary
 from tests.results.rows import HOSTILE, make_row, probe_rows, store_sweep, varied_rows
 
 
@@ -14,7 +16,7 @@ from tests.results.rows import HOSTILE, make_row, probe_rows, store_sweep, varie
 def summary(tmp_path):
     def render(rows, width=80, matrix=False):
         console = Console(file=io.StringIO(), width=width, color_system=None)
-        print_summary(read_sweep(store_sweep(tmp_path, rows)), console, matrix)
+        print_summary(summary_records(read_sweep(store_sweep(tmp_path, rows))), console, matrix)
         return console.file.getvalue()
 
     return render
@@ -127,7 +129,7 @@ def test_a_matrix_cell_shows_its_worst_case(summary):
 
 def test_only_sweeps_about_support_are_probes(tmp_path):
     sweeps = [probe_rows(), [make_row(op="a"), make_row(op="b")], varied_rows(), [make_row()], []]
-    verdicts = [is_probe(read_sweep(store_sweep(tmp_path, rows))) for rows in sweeps]
+    verdicts = [probes_support(summary_records(read_sweep(store_sweep(tmp_path, rows)))) for rows in sweeps]
     assert verdicts == [True, True, False, False, False]
 
 

@@ -1,0 +1,53 @@
+"""Has a worker write the sweep's parquet, so that pandas is imported while the runner reads the config."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from pathlib import Path
+from typing import Any
+
+from runner.analysis.records import Record, summary_records
+from runner.errors import StoreError
+from runner.results.store import merge
+from runner.sweep.process import WorkerLostError
+from runner.sweep.starter import WorkerStarter
+from runner.sweep.tasks import run_task
+from runner.worker.messages import Call
+
+
+class Merger:
+    def __init__(self, starter: WorkerStarter) -> None:
+        self._process = starter.start({})
+        self._process.send(Call(_import_pandas))
+        self._is_importing = True
+
+    def wait_until_idle(self) -> None:
+        if self._is_importing:
+            self._is_importing = False
+            self._reply()
+
+    def merge(self, folder: Path) -> list[Record]:
+        """Returns what the summary needs of the rows."""
+        self.wait_until_idle()
+        self._process.send(Call(_merge, (folder,)))
+        records: list[Record] = self._reply()
+        return records
+
+    def _reply(self) -> Any:
+        try:
+            return run_task(self._process.reply(math.inf, on_wait=lambda: None)).value
+        except WorkerLostError as error:
+            raise StoreError(f"The worker that writes the parquet has stopped. {error}") from None
+
+    def close(self) -> None:
+        self._process.close(gently=False)
+
+
+def _import_pandas() -> None:
+    for module in ("pandas", "runner.results.tables"):
+        importlib.import_module(module)
+
+
+def _merge(folder: Path) -> list[Record]:
+    return summary_records(merge(folder))
