@@ -15,7 +15,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,13 +24,13 @@ from typing import TYPE_CHECKING, Any
 from runner.analysis.records import Record, summary_records
 from runner.cases.case import Case, Job, checked_case
 from runner.errors import ConfigError, RunnerError
+from runner.merger import Merger, merging
 from runner.results.folder import RESULTS, create_sweep_folder, link_latest
 from runner.results.journal import Journal
 from runner.results.load import load
 from runner.results.row import Row, Slot
-from runner.results.store import merge, read_rows
+from runner.results.store import merge, read_rows, read_sweep
 from runner.sweep.engine import Engine
-from runner.sweep.merger import Merger
 from runner.sweep.observer import Observer, SweepLog
 from runner.sweep.signals import ReportedInterrupt, interruptible, uninterrupted
 from runner.sweep.starter import WorkerStarter
@@ -78,13 +78,16 @@ class Runner:
         observer: Observer | None = None,
         starter: WorkerStarter | None = None,
         joining: Path | None = None,
+        merger: Merger | None = None,
     ) -> None:
         from runner.sweep.callbacks import Callbacks  # imports Hydra, as `plan` has by now
 
         self.plan = plan
         self.folder = joining
         self._is_joining = joining is not None
-        self.results: pd.DataFrame | None = None  # the parquet's rows, at the end
+        self.results: pd.DataFrame | None = None  # the parquet's rows, at the end, unless a merger wrote it
+        self.records: list[Record] | None = None  # what a summary needs of them
+        self.merger = merger
         self._positions = itertools.count(max((case.position for case in plan.cases), default=-1) + 1)
         self._outcomes: dict[Slot, list[Outcome]] = {}
         self._resources = ExitStack()
@@ -122,7 +125,11 @@ class Runner:
             raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
 
     def _merge(self, folder: Path) -> None:
-        self.results = merge(folder)
+        if self.merger is not None:
+            self.records = self.merger.merge(folder)
+        else:
+            self.results = merge(folder)
+            self.records = summary_records(self.results)
 
     def case(
         self,
@@ -168,6 +175,7 @@ class Runner:
         self._engine.inspect(cases)
         folder = self.open_folder()
         self._callbacks.start_jobs(cases, folder)
+        self._quieten()
         for case in () if again else cases:
             self._outcomes.pop(case.slot, None)
         self._engine.run(
@@ -180,6 +188,10 @@ class Runner:
             self._journal,
         )
         return [rows[case.slot] for case in cases if case.slot in rows]
+
+    def _quieten(self) -> None:
+        if self.merger is not None and any(job.settings.timing.timer != "none" for job in self.plan.jobs):
+            self.merger.wait_until_idle()
 
     @cached_property
     def _journal(self) -> Journal:
@@ -216,6 +228,7 @@ class Runner:
             from runner.cluster.launchers import launch_jobs
 
             return launch_jobs(self.plan, folder, self._log)
+        self._quieten()
         batches = self._callbacks.job_by_job(self._engine.missing(self.plan.cases, folder), folder)
         return all(self._engine.run(cases, folder) for cases in batches)
 
@@ -242,20 +255,6 @@ class Runner:
         return folder
 
 
-class _CommandRunner(Runner):
-    """Keeps what the summary prints. With a merger it has no `results`, and never imports pandas."""
-
-    merger: Merger | None = None
-    records: list[Record] | None = None
-
-    def _merge(self, folder: Path) -> None:
-        if self.merger is not None:
-            self.records = self.merger.merge(folder)
-        else:
-            self.results = merge(folder)
-            self.records = summary_records(self.results)
-
-
 def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFrame:
     """Runs a whole sweep, and sums it up. `attrs` of the rows has the `folder` and the `exit_code`."""
     with WorkerStarter() as starter:
@@ -269,7 +268,7 @@ def run(*overrides: str | Mapping[str, Any], quiet: bool = False) -> pd.DataFram
 
 def run_command(words: Sequence[str], starter: WorkerStarter) -> int:
     """Like `run`, but gives only the exit code, and so sooner."""
-    with closing(Merger(starter)) if starter.is_ready else nullcontext() as merger:
+    with merging(starter) as merger:
         return _run(words, False, starter, merger)[1]
 
 
@@ -277,16 +276,13 @@ def _run(
     overrides: Sequence[str | Mapping[str, Any]], quiet: bool, starter: WorkerStarter, merger: Merger | None
 ) -> tuple[Runner, int]:
     with interruptible(), closing(Progress(quiet)) as progress:
-        runner, complete = _CommandRunner(plan(*overrides), progress, starter), False
+        runner, complete = Runner(plan(*overrides), progress, starter, merger=merger), False
         search = None
         try:
             with runner:
                 search = _search_of(runner)
-                runner.merger = None if search else merger  # a search sums up from the whole frame
-                with nullcontext() if runner.merger else importing_pandas(runner.plan):
+                with importing_pandas(runner):
                     runner.inspect(runner.plan.cases)
-                if merger and any(job.settings.timing.timer != "none" for job in runner.plan.jobs):
-                    merger.wait_until_idle()
                 progress.is_search = search is not None
                 complete = search.run() if search else runner.complete()
         except KeyboardInterrupt:
@@ -301,10 +297,11 @@ def _run(
 
 
 @contextmanager
-def importing_pandas(planned: Plan) -> Iterator[None]:
+def importing_pandas(runner: Runner) -> Iterator[None]:
     """Uses the wait for the workers to start, and is over before anything is timed."""
     with ThreadPoolExecutor(1) as thread:
-        if all(job.settings.isolate for job in planned.jobs):  # else users' modules are imported here too
+        # With isolate=false, users' modules are imported here too.
+        if runner.merger is None and all(job.settings.isolate for job in runner.plan.jobs):
             with uninterrupted():
                 importlib.import_module("numpy")  # two threads that import it at once can deadlock
                 thread.submit(importlib.import_module, "pandas")
@@ -326,7 +323,7 @@ def _search_of(runner: Runner) -> Shrink | Tune | None:
     return Shrink(runner) if all(settings.shrink for settings in asking) else Tune(runner)
 
 
-def _sum_up(runner: _CommandRunner, search: Shrink | Tune | None, complete: bool, progress: Progress) -> None:
+def _sum_up(runner: Runner, search: Shrink | Tune | None, complete: bool, progress: Progress) -> None:
     if runner.records is None or runner.folder is None:
         return
     error = sys.exc_info()[1]
@@ -337,8 +334,9 @@ def _sum_up(runner: _CommandRunner, search: Shrink | Tune | None, complete: bool
         if search is None:
             print_summary(runner.records, progress.console, matrix=probes_support(runner.records))
         else:
-            assert runner.results is not None
-            search.sum_up(runner.results, progress.console)
+            search.sum_up(
+                read_sweep(runner.folder) if runner.results is None else runner.results, progress.console
+            )
         progress.note(f"Results: {runner.folder / RESULTS}")
         if not complete and not isinstance(error, UnfinishedError):
             how = "interrupted" if isinstance(error, KeyboardInterrupt) else "cut short"

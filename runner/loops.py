@@ -45,12 +45,17 @@ _BY_NUMPY_NAME = {dtype.numpy_name: dtype for dtype in DTYPES.values()}
 
 
 @cache
-def _binding() -> tuple[Any, Any]:
+def declarations() -> Any:
     import cffi
 
     ffi = cffi.FFI()
     ffi.cdef(_DECLARATIONS)
-    return ffi, open_library(ffi)
+    return ffi
+
+
+@cache
+def _binding() -> tuple[Any, Any]:
+    return declarations(), open_library(declarations())
 
 
 def open_library(ffi: Any) -> Any:

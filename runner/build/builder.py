@@ -48,6 +48,7 @@ class Builder:
         self._tools = Tools(dict(install.environment))
         self._builds: dict[Recipe | Command, Build] = {}
         self._chosen: dict[tuple[Job, str, str | None, Recipe], Build | Recipe] = {}
+        self._bundled: dict[tuple[Recipe, Path], Build | Recipe] = {}
         self._writers: dict[str, Command] = {}  # by the library that each writes
         self._told: set[str] = set()
 
@@ -110,7 +111,10 @@ class Builder:
         backend, own_name = self._install.backend, bundled_name(recipe)
         path = find_library(job, library, backend)
         if path is not None and is_bundled(path, backend):
-            return self._made(recipe, path) if was_built_from(path, recipe) else recipe
+            if (recipe, path) not in self._bundled:
+                is_current = was_built_from(path, recipe)
+                self._bundled[recipe, path] = self._made(recipe, path) if is_current else recipe
+            return self._bundled[recipe, path]
         if path is not None:
             self._tell(f"impl {impl}: `source` was not built, because its `library` is there: {path}")
             return Build(recipe)

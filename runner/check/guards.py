@@ -13,7 +13,7 @@ import numpy as np
 
 from runner.backends.interface import Device
 from runner.check.fence import PAGE_BYTES, Fence, fenced_address
-from runner.check.poison import same_bytes
+from runner.check.poison import same_bytes, same_memory
 from runner.loops import Array, address
 
 # Holds a whole stray tile of a typical kernel, and keeps the alignment that the allocator gave.
@@ -91,6 +91,7 @@ class GuardedBuffer:
         self._element_bytes = element_bytes
         self._slack_bytes = slack_bytes
         self._padding_bytes = 0 if pinned else device.padding_bytes(size)
+        self._is_readable = device.info.is_host or pinned  # by this process, with no copy
         self._can_fence = device.info.is_host and not pinned
         self._block = device.allocate(size + 2 * GUARD_BYTES + 2 * PAGE_BYTES * self._can_fence, pinned)
         self.address = self._block + GUARD_BYTES
@@ -127,9 +128,8 @@ class GuardedBuffer:
             self._device.queue_fill(self.address, byte, self.size, stream)
 
     def holds(self, data: Array) -> bool:
-        if self.size <= GUARD_BYTES:
-            self._copy_out(_read_band.address, 0, self.size)
-            return _read_band.content.startswith(data.data)
+        if self._is_readable:
+            return same_memory(self.address, address(data), data.nbytes)
         chunk = np.empty(min(self.size, _CHUNK_BYTES), np.uint8)
         for start in range(0, self.size, _CHUNK_BYTES):
             expected = data[start : start + _CHUNK_BYTES]
@@ -165,6 +165,8 @@ class GuardedBuffer:
 
     def _reach(self, offset: int, band: _Band) -> int:
         """In whole elements, since a stray element's last byte may happen to equal the band's."""
+        if self._is_readable and same_memory(self.address + offset, band.address, GUARD_BYTES):
+            return 0
         self._copy_out(_read_band.address, offset, GUARD_BYTES)
         if _read_band.content == band.content:
             return 0

@@ -80,10 +80,12 @@ def find_unwritten(
 def same_bytes(left: Array, right: Array) -> bool:
     if not (left.flags.c_contiguous and right.flags.c_contiguous):
         raise ValueError("Only contiguous arrays can be compared byte by byte.")
-    if left.nbytes != right.nbytes:
-        return False
+    return left.nbytes == right.nbytes and same_memory(loops.address(left), loops.address(right), left.nbytes)
+
+
+def same_memory(left: int, right: int, size: int) -> bool:
     same = loops.new("int*")
-    loops.call("same_bytes", loops.address(left), loops.address(right), left.nbytes, same)
+    loops.call("same_bytes", left, right, size, same)
     return bool(same[0])
 
 

@@ -13,6 +13,7 @@ import pytest
 from runner.api import Observer, Runner, importing_pandas
 from runner.cases.case import Case
 from runner.errors import BackendError, ConfigError, RunnerError, StoreError
+from runner.merger import merging
 from runner.results.folder import RESULTS
 from runner.results.row import Row, Slot
 from runner.sweep.starter import WorkerStarter
@@ -52,6 +53,7 @@ class SweepSession:
         option, starter = self._config.option, self._resources.enter_context(WorkerStarter())
         if not option.collectonly and not self._config.pluginmanager.has_plugin("dsession"):
             starter.get_ready()  # while Hydra is imported
+        merger = self._resources.enter_context(merging(starter)) if self._worker_input is None else None
         from runner.pytest_plugin.experiments import find_experiments, plan_together
 
         try:
@@ -59,7 +61,7 @@ class SweepSession:
             plan = plan_together(found, option.runner_overrides or [])
             joined = self._worker_input and self._worker_input.get(_FOLDER)
             if plan is not None:
-                self._runner = Runner(plan, self._output, starter, Path(joined) if joined else None)
+                self._runner = Runner(plan, self._output, starter, Path(joined) if joined else None, merger)
         except RunnerError as error:
             raise pytest.UsageError(str(error)) from None
         self._experiments = {each.file: each for each in found}
@@ -113,7 +115,7 @@ class SweepSession:
         if self._worker_input is None and test.path not in self._inspected:
             self._inspected.add(test.path)
             cases = [each.case for each in test.session.items if each.path == test.path]
-            with suppress(ConfigError), importing_pandas(self._runner.plan):  # each wrong case will say so
+            with suppress(ConfigError), importing_pandas(self._runner):  # each wrong case will say so
                 self._runner.inspect(cases)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -137,10 +139,9 @@ class SweepSession:
     def _late_failures(self) -> Iterator[str]:
         """A thread that a launcher left behind may crash once its test has passed."""
         assert self._runner is not None
-        if (frame := self._runner.results) is not None:
-            for row in frame[~frame["accepted"].astype(bool)].to_dict("records"):
-                if (row["case_id"], row["variant"]) not in self._failed:
-                    yield f"FAILED after its test had ended: {row['message']}\n{row['repro']}"
+        for row in self._runner.records or ():
+            if not row["accepted"] and (row["case_id"], row["variant"]) not in self._failed:
+                yield f"FAILED after its test had ended: {row['message']}\n{row['repro']}"
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._runner is not None and self._runner.folder is not None:

@@ -19,8 +19,9 @@ from runner.worker.messages import WorkerFiles
 
 def main(descriptor: int) -> None:
     gc.disable()  # imports make much that lasts and no garbage
-    from runner.worker.serve import serve
+    from runner.worker.serve import serve, warm_up
 
+    warm_up()
     gc.freeze()
     gc.enable()
     requests = Channel(socket.socket(fileno=descriptor))

@@ -38,6 +38,7 @@ _PASSING_VARIABLES = (
 )
 
 
+@cache
 def cache_folder() -> Path:
     return cache_root() / "goldens"
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 import os
 import sys
 import traceback
 from functools import partial
 from typing import Any, NoReturn
 
+from runner import loops
 from runner.errors import RunnerError
 from runner.worker.channel import Channel
 from runner.worker.functions import import_without_bytecode
@@ -25,6 +27,13 @@ from runner.worker.messages import (
 from runner.worker.session import Session
 
 _IONBF = 2
+
+
+def warm_up() -> None:
+    """Does once, before any fork, what each worker would do first."""
+    import ml_dtypes  # noqa: F401
+
+    loops.declarations()
 
 
 def serve(files: WorkerFiles) -> NoReturn:
@@ -44,8 +53,9 @@ def serve(files: WorkerFiles) -> NoReturn:
 
 def _answer(files: WorkerFiles) -> None:
     channel = Channel(files.requests)
+    files.stage.write(b" " * STAGE_BYTES)
     session = Session(
-        mark=partial(_mark, os.getpid(), files.stage.fileno()),
+        mark=partial(_mark, os.getpid(), mmap.mmap(files.stage.fileno(), STAGE_BYTES)),
         on_wait=lambda waiting: channel.send(WaitingForLock(waiting)),
         restart_timeout=lambda: channel.send(RestartTimeout()),
     )
@@ -68,7 +78,7 @@ def _unbuffer_printf() -> None:
     libc.setvbuf(ctypes.c_void_p.in_dll(libc, "stdout"), None, _IONBF, 0)
 
 
-def _mark(worker: int, stage_file: int, stage: str) -> None:
+def _mark(worker: int, shared: mmap.mmap, stage: str) -> None:
     if os.getpid() != worker:  # a launcher forked, and its child returned too: only one may answer
         os._exit(0)
-    os.pwrite(stage_file, stage.encode().ljust(STAGE_BYTES), 0)
+    shared[:] = stage.encode().ljust(STAGE_BYTES)

@@ -50,7 +50,7 @@ def _ffi() -> FFI:
 
 def loaded_model() -> Model | None:
     """None unless a library in this process has brought it along."""
-    return _model() if is_loaded(_LIBRARY) else None
+    return _model() if _model.cache_info().currsize or is_loaded(_LIBRARY) else None
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,11 @@ class Merger:
 
     def close(self) -> None:
         self._process.close(gently=False)
+
+
+def merging(starter: WorkerStarter) -> AbstractContextManager[Merger | None]:
+    """None if the starter was not got ready, since no workers are wanted."""
+    return closing(Merger(starter)) if starter.is_ready else nullcontext()
 
 
 def _import_pandas() -> None:
