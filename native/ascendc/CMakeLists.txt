@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp instructions/*.cpp runtime/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp instructions/*.cpp matmul/*.cpp runtime/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/loops\\.cpp$")
 add_library(ascendc_model SHARED ${sources})
 set_target_properties(ascendc_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP # most of the time is in headers

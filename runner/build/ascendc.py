@@ -120,7 +120,7 @@ def rewrite(expanded: str) -> str:
     tokens = list(_users_tokens(expanded))
     words = [token.text for token in tokens]
     entries = []
-    has_print = "print_in_kernel" in expanded
+    print_start = len(expanded.partition("print_in_kernel")[0])  # a printf before our header is the host's
     for at, token in enumerate(tokens):
         if _WORDS_OF_950.fullmatch(token.text) or words[at : at + 3] == ["AscendC", "::", "Reg"]:
             name = "AscendC::Reg" if token.text == "AscendC" else token.text
@@ -130,7 +130,11 @@ def rewrite(expanded: str) -> str:
                 _rewrite_launch(tokens, words, at)
             elif token.text == "__global__":
                 entries += _rewrite_entry(tokens, words, at)
-            elif has_print and words[at : at + 2] == ["printf", "("] and words[at - 1] in _BEFORE_STATEMENT:
+            elif (
+                token.start > print_start
+                and words[at : at + 2] == ["printf", "("]
+                and words[at - 1] in _BEFORE_STATEMENT
+            ):
                 token.new = "::ascendc::print"
         except (IndexError, ValueError):
             raise Refusal(
@@ -138,6 +142,7 @@ def rewrite(expanded: str) -> str:
                 "A kernel is `__global__ void name(...) {...}`, "
                 "and a launch is `name<<<blocks, nullptr, stream>>>(...)`."
             ) from None
+    _drop_twins(tokens, words)
 
     pieces, done = [], 0
     for token in tokens:
@@ -246,6 +251,29 @@ def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> l
         return []
     parenthesis = _partner(words, end - 1)
     return [(words[parenthesis - 1], " ".join(words[parenthesis + 1 : end - 1]))]
+
+
+def _drop_twins(tokens: Sequence[_Token], words: Sequence[str]) -> None:
+    """Bisheng lets a function be defined for the host and again as __aicore__. Equal ones need only be there once."""
+    namespaces: list[str] = []
+    seen: set[tuple[str, ...]] = set()
+    start = opening = depth = 0
+    for at, word in enumerate(words):
+        if word == "{" and depth == 0 and "namespace" in words[start:at]:
+            namespaces.append(" ".join(words[start:at]))
+        elif word == "{":
+            opening, depth = opening if depth else at, depth + 1
+        elif word == "}" and depth == 0:
+            del namespaces[-1:]
+        elif word == "}":
+            depth -= 1
+            if depth == 0 and words[opening - 1] == ")":
+                definition = (*namespaces, *words[start:at])
+                for token in tokens[start : at + 1] if definition in seen else ():
+                    token.new = ""
+                seen.add(definition)
+        if depth == 0 and word in ("{", "}", ";"):
+            start = at + 1
 
 
 def _is_in_namespace(words: Sequence[str], at: int) -> bool:

@@ -59,6 +59,8 @@ def explain(messages: str) -> str | None:
         return (
             f"{place}: the model lacks this: a bare {{...}} in a launch. Name its type, as in Tiling{{...}}."
         )
+    if text.startswith("redefinition of") and "(" in messages[error.start() :].partition("note:")[0]:
+        return f"{error[0]}\nIf one is for the host and one is __aicore__, the model lacks this. Rename one."
     if mixed := _MIXED_CHOICE.search(text):
         return f"{place}: the model lacks this: ?: between {mixed[1]} and another type. Cast one side."
     if missing := _MISSING_NAME.search(text):

@@ -84,3 +84,17 @@ def test_a_kernel_without_a_launcher_gets_a_stub(compile_text, link, tmp_path):
     ascendc.write_stubs([tmp_path / "kernel.asc"], tmp_path / "stubs")
     assert compile_text(host, "main.cpp", flags=["-Istubs"]).returncode == 0
     assert start(link()).stdout == "1 5 7"
+
+
+def test_host_code_may_come_before_the_kernels_header_and_repeat_its_functions(compile_text, link):
+    program = """#include <cstdio>
+        namespace sizes { template <class T> T half_of(T n) { if (n < 0) { return 0; } return n / 2; } }
+        namespace other { template <class T> T half_of(T n) { if (n < 0) { return 0; } return n / 2; } }
+        void show(int n) { printf("%d", n); }
+        #include "kernel_operator.h"
+        namespace sizes {
+        template <class T> __aicore__ T half_of(T n) { if (n < 0) { return 0; } return n / 2; }
+        }
+        int main() { show(sizes::half_of(8) + other::half_of(20) + clz(1)); }"""
+    assert compile_text(program).stderr == ""
+    assert start(link()).stdout == "77"

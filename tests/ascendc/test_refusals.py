@@ -49,6 +49,11 @@ def test_braces_in_a_launch_are_a_gap_of_the_model(compile_text):
     assert explain(done.stderr).startswith("kernel.asc:4: the model lacks this: a bare {...} in a launch")
 
 
+def test_a_host_and_a_device_function_that_differ_are_a_gap_of_the_model(compile_text):
+    done = compile_text("int f() { return 1; }\n__aicore__ int f() { return 2; }")
+    assert "If one is for the host and one is __aicore__, the model lacks this" in explain(done.stderr)
+
+
 def test_the_users_own_mistake_is_left_to_the_compiler(compile_text):
     done = compile_text(KERNEL % "misspelt = 1")
     assert "kernel.asc:4:5: error" in done.stderr

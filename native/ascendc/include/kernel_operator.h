@@ -8,6 +8,7 @@
 #include "ascendc/compare.h"
 #include "ascendc/copy.h"
 #include "ascendc/cross_core.h"
+#include "ascendc/cube_tiling.h"
 #include "ascendc/fill.h"
 #include "ascendc/intrinsics.h"
 #include "ascendc/language.h"

@@ -120,6 +120,10 @@ template <class T, class... None>
 constexpr std::enable_if_t<is_one_of<T, float, int32_t, int64_t>, T> abs(T value, None...) {
     return value < 0 ? -value : value + 0;  // the sum turns -0 into 0
 }
+template <class... None>
+constexpr int64_t clz(uint64_t value, None...) {
+    return value ? __builtin_clzll(value) : 64;
+}
 
 }  // namespace builtins
 }  // namespace ascendc

@@ -6,6 +6,7 @@
 #include "ascendc/softmax_tiling.h"
 #include "graph/tensor.h"
 #include "register/tilingdata_base.h"
+#include "tiling/matmul_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace optiling {
