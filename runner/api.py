@@ -125,9 +125,8 @@ class Runner:
             raise UnfinishedError(f"{failure}\n{_how_to_finish(self.folder)}") from None
 
     def _merge(self, folder: Path) -> None:
-        if self.merger is not None:
-            self.records = self.merger.merge(folder)
-        else:
+        self.records = self.merger.merge(folder) if self.merger else None
+        if self.records is None:
             self.results = merge(folder)
             self.records = summary_records(self.results)
 

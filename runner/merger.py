@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import importlib
 import math
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from runner.analysis.records import Record, summary_records
-from runner.errors import StoreError
 from runner.results.store import merge
 from runner.sweep.process import WorkerLostError
 from runner.sweep.starter import WorkerStarter
@@ -28,18 +27,18 @@ class Merger:
             self._is_importing = False
             self._reply()
 
-    def merge(self, folder: Path) -> list[Record]:
-        """Returns what the summary needs of the rows."""
+    def merge(self, folder: Path) -> list[Record] | None:
+        """What the summary needs of the rows. None if the worker is gone, as after a signal to all."""
         self.wait_until_idle()
         self._process.send(Call(_merge, (folder,)))
-        records: list[Record] = self._reply()
+        records: list[Record] | None = self._reply()
         return records
 
     def _reply(self) -> Any:
-        try:
-            return run_task(self._process.reply(math.inf, on_wait=lambda: None)).value
-        except WorkerLostError as error:
-            raise StoreError(f"The worker that writes the parquet has stopped. {error}") from None
+        if self._process.is_alive():
+            with suppress(WorkerLostError):
+                return run_task(self._process.reply(math.inf, on_wait=lambda: None)).value
+        return None
 
     def close(self) -> None:
         self._process.close(gently=False)

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from runner import loops
+from runner.backends.acl import api as acl_api
 from runner.errors import RunnerError
 from runner.worker.channel import Channel
 from runner.worker.functions import import_without_bytecode
@@ -34,6 +35,7 @@ def warm_up() -> None:
     import ml_dtypes  # noqa: F401
 
     loops.declarations()
+    acl_api.declare(acl_api.RUNTIME + acl_api.OPTIONAL)
 
 
 def serve(files: WorkerFiles) -> NoReturn:

@@ -1,10 +1,12 @@
 """Interrupted and killed sweeps lose nothing, and `resume` runs only what it must."""
 
+import os
 import random
 import shutil
 import signal
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,6 +78,21 @@ def test_a_signal_leaves_a_valid_parquet(lab, number):
     assert (process.returncode, err) == (130, "")
     assert "To finish it: python -m runner resume=outputs/twice/" in out
     assert list(pd.read_parquet(lab.latest / "results.parquet").status) == ["pass"]
+
+
+def test_a_signal_to_every_process_of_a_job_leaves_a_valid_parquet(lab):
+    def family(pid):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return [pid, *(each for child in children for each in family(int(child)))]
+
+    with lab.start("op=twice", impls("logged", "hangs"), sizes([1])) as process:
+        wait_until(lambda: lab.launches() and stored_fingerprints(lab.latest))
+        for pid in family(process.pid):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+        out, _ = process.communicate(timeout=60)
+    assert process.returncode == 130 and "1 pass" in out
+    assert pd.read_parquet(lab.latest / "results.parquet").status[0] == "pass"
 
 
 def test_a_signal_before_the_first_row_leaves_an_empty_parquet(lab):
