@@ -18,6 +18,7 @@ install(TARGETS ascendc_model LIBRARY DESTINATION ${RUNNER_DESTINATION}/ascendc/
 install(DIRECTORY include DESTINATION ${RUNNER_DESTINATION}/ascendc)
 
 include(header_parts.cmake)
+add_subdirectory(project)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(ASCENDC_PYTHON ${Python3_EXECUTABLE} CACHE INTERNAL "Runs the rewriting of AscendC sources")

@@ -32,6 +32,8 @@ def find_column(word: str, columns: Sequence[str], option: str) -> str:
 
 
 def _meanings(word: str) -> list[str]:
+    if word in ("tiling_key", "block_count"):  # which launchers have parameters for too
+        return [PARAM_PREFIX + word, word]
     return [word, PARAM_PREFIX + word, f"{word}_id"]
 
 

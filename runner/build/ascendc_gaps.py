@@ -70,7 +70,12 @@ def explain(messages: str) -> str | None:
                 f"{place}: the model lacks this: cube cores, which {name} needs. It may still run on an NPU."
             )
         if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
-            return f"{place}: the model lacks this: operator projects, whose build supplies {name}."
+            return f"{place}: only an operator project's build supplies {name}. Name its folder in `project`."
+        if name == "ASCENDC_TILING_STRUCT":
+            return (
+                f"{place}: GET_TILING_DATA has no struct. Name one with REGISTER_TILING_DEFAULT, "
+                "or with REGISTER_TILING_DATA_CLASS in op_host."
+            )
         if _LACKING_NAMES.fullmatch(name):
             return f"{place}: the model lacks this: {name}. It may still run on an NPU."
         if missing.lastgroup in ("a", "b", "c"):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from runner.backends.interface import DeviceInfo, Install
 from runner.backends.locks import DeviceLocks
@@ -19,6 +19,7 @@ from runner.build.cache import BuildCache
 from runner.build.compiler import TOOLCHAINS, Compiler, cache_error
 from runner.build.diagnostics import first_error
 from runner.build.impl_recipe import ImplRecipe, holds_ascendc
+from runner.build.toolchain import Toolchain
 from runner.build.tools import Tools
 from runner.cases.case import Case, Job, blame_case
 from runner.cases.expressions import NotYetKnownError
@@ -26,6 +27,9 @@ from runner.cases.libraries import find_library, library_name
 from runner.cases.recipe import Build, Recipe
 from runner.config.origins import BadKeyError
 from runner.errors import BuildError, CaseError
+
+if TYPE_CHECKING:
+    from runner.build.project.builder import ProjectBuilder
 
 Command = tuple[str, ...]
 _MOST_NAMED = 3
@@ -57,6 +61,9 @@ class Builder:
 
     def attach(self, job: Job, cases: Sequence[Case]) -> list[Case]:
         """The cases, each with its build. Raises ConfigError."""
+        impls = job.settings.op.impls
+        if any(impls[case.impl].project for case in cases):
+            cases = self.projects.attach(job, cases)
         needs = [self._need(job, case) for case in cases]
         new = [need for need in dict.fromkeys(needs) if isinstance(need, Recipe | tuple)]
         new = [need for need in new if need not in self._builds]
@@ -74,9 +81,17 @@ class Builder:
             for case, need in zip(cases, needs, strict=True)
         ]
 
+    @cached_property
+    def projects(self) -> ProjectBuilder:
+        from runner.build.project.builder import ProjectBuilder  # which most sweeps do without
+
+        return ProjectBuilder(self._install, self._device, self._outputs)
+
     def _need(self, job: Job, case: Case) -> Recipe | Command | Build | None:
         """What must be compiled or run, or else what stands in its place."""
         impl = ImplRecipe(job, case, self._install.backend, self._device)
+        if impl.spec.project:
+            return case.build
         if not impl.spec.source and not impl.spec.build:
             return None
         try:
@@ -165,31 +180,37 @@ class Builder:
             raise cache_error(error) from None
 
     def _compile(self, recipes: Sequence[Recipe], chip: str) -> None:
-        if not recipes:
-            return
+        toolchain = partial(TOOLCHAINS[self._install.backend], self._install, self._device, chip)
+        for recipe, output in (self._outputs(recipes, toolchain) if recipes else {}).items():
+            self._builds[recipe] = (
+                self._made(recipe, output) if isinstance(output, Path) else self._failed(recipe, output)
+            )
+
+    def _outputs(
+        self, recipes: Sequence[Recipe], toolchain: Callable[[], Toolchain], name: str | None = None
+    ) -> dict[Recipe, Path | BuildError]:
         try:
-            toolchain = TOOLCHAINS[self._install.backend](self._install, self._device, chip)
-            compiler = Compiler(toolchain, self._cache, self._tools)
+            compiler = Compiler(toolchain(), self._cache, self._tools, name)
         except BuildError as error:
-            self._builds.update((recipe, self._failed(recipe, error)) for recipe in recipes)
-            return
-        for recipe in recipes:
-            if library := compiler.find(recipe):
-                self._builds[recipe] = self._made(recipe, library)
-        if missing := [recipe for recipe in recipes if recipe not in self._builds]:
+            return dict.fromkeys(recipes, error)
+        outputs: dict[Recipe, Path | BuildError] = {
+            recipe: found for recipe in recipes if (found := compiler.find(recipe))
+        }
+        if missing := [recipe for recipe in recipes if recipe not in outputs]:
             named = ", ".join(recipe.describe() for recipe in missing[:_MOST_NAMED])
             more = f" and {len(missing) - _MOST_NAMED} more" * (len(missing) > _MOST_NAMED)
             self._observer.note(f"compiling {named}{more}")
             with self._apart_from_timings():
-                self._builds.update(zip(missing, self._in_parallel(compiler, missing), strict=True))
+                outputs.update(zip(missing, self._in_parallel(compiler, missing), strict=True))
                 self._cache.trim()
+        return outputs
 
-    def _in_parallel(self, compiler: Compiler, recipes: Sequence[Recipe]) -> list[Build]:
-        def build(recipe: Recipe) -> Build:
+    def _in_parallel(self, compiler: Compiler, recipes: Sequence[Recipe]) -> list[Path | BuildError]:
+        def build(recipe: Recipe) -> Path | BuildError:
             try:
-                return self._made(recipe, compiler.compile(recipe))
+                return compiler.compile(recipe)
             except BuildError as error:
-                return self._failed(recipe, error)
+                return error
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
             try:

@@ -100,7 +100,7 @@ class BuildCache:
             entries = []
             for entry in self.folder.glob(_ENTRY):
                 with suppress(OSError):
-                    size = sum(file.stat().st_size for file in entry.iterdir())
+                    size = sum(file.stat().st_size for file in entry.rglob("*"))
                     entries.append((entry.stat().st_mtime, size, entry))
             excess = sum(size for _, size, _ in entries) - self._limit
             for _, size, entry in sorted(entries):

@@ -40,7 +40,11 @@ _ATTEMPTS = 3  # at a source that is saved again while it compiles
 class Compiler:
     """Its methods raise BuildError, and any thread may call them."""
 
-    def __init__(self, toolchain: Toolchain, cache: BuildCache, tools: Tools) -> None:
+    def __init__(
+        self, toolchain: Toolchain, cache: BuildCache, tools: Tools, name: str | None = None
+    ) -> None:
+        """`name` is that of every output, in place of the recipe's own."""
+        self._name = name
         self._toolchain = toolchain
         self._cache = cache
         self._tools = tools
@@ -60,7 +64,10 @@ class Compiler:
     def find(self, recipe: Recipe) -> Path | None:
         """The library or program, if it is built already."""
         entry = self._cache.find(self._key(recipe))
-        return entry and entry / _output_name(recipe)
+        return entry and entry / self._output_name(recipe)
+
+    def _output_name(self, recipe: Recipe) -> str:
+        return self._name or (f"lib{recipe.sources[0].stem}.so" if recipe.shared else "program")
 
     def compile(self, recipe: Recipe) -> Path:
         try:
@@ -79,7 +86,7 @@ class Compiler:
             started_ns = kept.stat().st_ctime_ns  # by the file system's clock
             workspace = Workspace(self._tools, folder, own_folders(recipe))
             try:
-                self._build(recipe, kept / _output_name(recipe), workspace)
+                self._build(recipe, kept / self._output_name(recipe), workspace)
             except BuildError as error:
                 raise self._with_log(error, recipe, workspace) from None
             read = {*workspace.read, *recipe.sources, *files_in_flags(recipe)}
@@ -90,7 +97,7 @@ class Compiler:
                 return None
             (kept / LOG).write_text(workspace.transcript, "utf-8", "replace")
             (kept / WARNINGS).write_text(workspace.printed, "utf-8")
-            return self._cache.keep(self._key(recipe), kept, inputs) / _output_name(recipe)
+            return self._cache.keep(self._key(recipe), kept, inputs) / self._output_name(recipe)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -133,10 +140,6 @@ def _now_ns(folder: Path) -> int:
     return folder.stat().st_ctime_ns
 
 
-def _output_name(recipe: Recipe) -> str:
-    return f"lib{recipe.sources[0].stem}.so" if recipe.shared else "program"
-
-
 @cache
 def _own_version() -> list[str]:
-    return [file_sha256(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return [file_sha256(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]

@@ -39,8 +39,7 @@ class HostToolchain:
         on_model = [source for source in recipe.compiled if ascendc.is_ascendc(source, include)]
         ascendc.write_stubs(on_model, stubs, include)
         flags = [*compile_flags(recipe), f"-I{stubs}", *ascendc.include_flags(native_dir())]
-        if self._takes(_OWN_STATICS, workspace.tools):
-            flags.append(_OWN_STATICS)
+        flags += self.own_statics(workspace.tools)
         objects = [workspace.folder / f"{index}-{each.stem}.o" for index, each in enumerate(recipe.compiled)]
         for source, compiled in zip(recipe.compiled, objects, strict=True):
             compile_one = self._compile_ascendc if source in on_model else self._compile_plain
@@ -54,8 +53,9 @@ class HostToolchain:
             [*self.compiler, *kind, *objects, *recipe.linked, "-o", output, *recipe.flags, *runtime]
         )
 
-    def _takes(self, flag: str, tools: Tools) -> bool:
-        return tools.run([*self.compiler, flag, "-Werror", "-E", "-x", "c++", os.devnull]).returncode == 0
+    def own_statics(self, tools: Tools) -> list[str]:
+        tried = tools.run([*self.compiler, _OWN_STATICS, "-Werror", "-E", "-x", "c++", os.devnull])
+        return [_OWN_STATICS] * (tried.returncode == 0)
 
     def _compile_ascendc(self, source: Path, compiled: Path, flags: list[str], workspace: Workspace) -> None:
         depfile = compiled.with_suffix(".d")

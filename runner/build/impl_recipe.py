@@ -61,6 +61,8 @@ class ImplRecipe:
 
     def _runs_on_model(self) -> bool:
         assert self._device is not None
+        if self.spec.project is not None:
+            return self._device.is_host
         if not self._device.is_host or not self._sources:
             return False
         return holds_ascendc(Recipe(self._sources_for(self._given), self._include_for(self._given)))
@@ -68,7 +70,9 @@ class ImplRecipe:
     @cached_property
     def names(self) -> Mapping[str, Any]:
         spec = self.spec
-        wanted = names_in([spec.source, spec.kernel, spec.include, spec.flags, spec.build, spec.library])
+        wanted = names_in(
+            [spec.project, spec.source, spec.kernel, spec.include, spec.flags, spec.build, spec.library]
+        )
         is_guarded = spec.requires or self._job.settings.op.requires
         if not is_guarded and {"ctype", *self._given} >= set(wanted):
             return self._given
@@ -80,8 +84,19 @@ class ImplRecipe:
 
     def recipe(self) -> Recipe | None:
         """None without a source for this backend."""
-        if not self._sources:
-            return None
+        return self.options() if self._sources else None
+
+    def project_folder(self) -> Path:
+        name = fill_in(self.spec.project or "", self.names)
+        try:
+            return self._find_folder(name)
+        except ValueError:
+            if os.path.isdir(bundled := kernel_sources() / name):  # noqa: PTH112
+                return bundled.resolve()
+            raise
+
+    def options(self) -> Recipe:
+        """It may have no sources."""
         names = self.names
         with at_key(f"{self.key}.kernel"):
             kernel = self.spec.kernel and fill_in(self.spec.kernel, names, kernel_text).strip()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -41,6 +43,22 @@ class Workspace:
         if done.returncode != 0:
             silent = f"{done.args[0]} ended with code {done.returncode}, and printed nothing."
             raise BuildError(first_error(done.stderr, self.own_folders) or silent)
+
+    def in_parallel(self, parts: Sequence[Callable[[Workspace], None]]) -> None:
+        """Each part gets a workspace of its own. Raises the first one's error."""
+        spaces = [
+            Workspace(self.tools, self.folder / f"part-{at}", self.own_folders) for at in range(len(parts))
+        ]
+        for space in spaces:
+            space.folder.mkdir()
+        try:
+            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+                list(threads.map(lambda part, space: part(space), parts, spaces))
+        finally:
+            for space in spaces:
+                self.transcript += space.transcript
+                self.printed += space.printed
+                self.read |= space.read
 
     def note_depfile(self, depfile: Path) -> None:
         """nvcc also lists the names in #line, which need not be files."""

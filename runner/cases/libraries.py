@@ -53,7 +53,7 @@ def describe_missing(job: Job, impl: str, key: str, name: str, backend: str) -> 
     others = [
         other
         for other, spec in impls.items()
-        if not (spec.library or spec.source or spec.python or other == impl)
+        if not (spec.library or spec.source or spec.project or spec.python or other == impl)
     ]
     alternative = f", or choose 'impls=[{others[0]}]'" if others else ""
     return f"{name} was not found{places}. {advice}{alternative}."

@@ -59,10 +59,21 @@ class Recipe:
 
 
 @dataclass(frozen=True)
+class ProjectBuild:
+    tiling: Path  # the library that op_host gave
+    operator: str
+    chip: str
+    is_package: bool  # made by its own build.sh, and called through aclnn
+    kernels: Path | None = None  # a file that lists what else was built
+    refusal: str | None = None  # why nothing else was
+
+
+@dataclass(frozen=True)
 class Build:
-    """What a worker is told of a case's source or `build` command."""
+    """What a worker is told of a case's source, project or `build` command."""
 
     recipe: Recipe | None = None  # whose sources declare the impl's functions
     library: Path | None = None  # None: look for the impl's `library`
     is_ascendc: bool = False
     error: str | None = None
+    project: ProjectBuild | None = None

@@ -128,6 +128,8 @@ class ImplSpec(Section):
     requires: Many[Expression] = ()
     library: Any = None  # a path, or a mapping of paths by backend
     source: Any = None  # a path or a list, or a mapping of those by backend
+    project: str | None = None  # a folder
+    operator: str | None = None  # which of the project's
     python: str | None = None
     arrays: Literal["torch", "numpy"] | None = None  # what `python` takes
     kernel: str | None = None
@@ -276,9 +278,10 @@ def unbalanced(expression: str) -> bool:
 
 
 def impl_steps(impl: ImplSpec) -> dict[str, StepSpec]:
-    """The timed steps, by their key below the impl ('' for a lone `call`, `kernel` or `python`)."""
-    if (lone := impl.python if impl.kernel is None else impl.kernel) is not None:
-        return {"": StepSpec(lone, impl.args)}
+    """The timed steps, by their key below the impl ('' where the impl has no `steps`)."""
+    for lone in (impl.kernel, impl.project, impl.python):
+        if lone is not None:
+            return {"": StepSpec(lone, impl.args)}
     if impl.call is not None:
         return {"": StepSpec(impl.call, impl.args, impl.symbol)}
     return {f".steps.{index}": step for index, step in enumerate(impl.steps)}

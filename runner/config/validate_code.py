@@ -12,6 +12,7 @@ from runner.errors import nearest
 
 _BACKENDS = ("ascend", "host", "cuda")
 _FOR_C = ("library", "source", "build", "header", "types", "include", "symbol", "prepare", "stream")
+_NOT_FOR_PROJECTS = ("library", "build", "header", "types", "symbol", "prepare", "blocks", "threads")
 
 
 def check_code(key: str, impl: ImplSpec) -> None:
@@ -22,6 +23,11 @@ def check_code(key: str, impl: ImplSpec) -> None:
     _check_texts(f"{key}.source", impl.source, "path", takes_list=True)
     _check_texts(f"{key}.flags", impl.flags, "compiler flag", takes_list=True)
     _check_texts(f"{key}.build", impl.build, "command", takes_list=False)
+    if impl.project is not None:
+        _check_project(key, impl)
+        return
+    if impl.operator is not None:
+        raise BadKeyError(f"{key}.operator", "has no effect without `project`. Name the project's folder.")
     if impl.build and impl.source:
         raise BadKeyError(
             f"{key}.build", "cannot go with `source`. For the prototypes, name that as `header`."
@@ -42,6 +48,21 @@ def check_code(key: str, impl: ImplSpec) -> None:
         if getattr(impl, name):
             problem = "cannot go with `kernel`, which is built from `source`. Remove it, or use `call`."
             raise BadKeyError(f"{key}.{name}", problem)
+
+
+def _check_project(key: str, impl: ImplSpec) -> None:
+    if not impl.project or "\0" in impl.project:
+        raise BadKeyError(
+            f"{key}.project", "is not a path. Name the folder that holds op_host and op_kernel."
+        )
+    for name in _NOT_FOR_PROJECTS:
+        if getattr(impl, name) != getattr(ImplSpec(), name):
+            raise BadKeyError(f"{key}.{name}", "has no effect with `project`. Remove one of the two.")
+    for files in impl.source.values() if isinstance(impl.source, Mapping) else [impl.source]:
+        if len(listed(files)) > 1:
+            raise BadKeyError(
+                f"{key}.source", "names a project's one kernel file. Have that include the others."
+            )
 
 
 def _check_python(key: str, impl: ImplSpec) -> None:

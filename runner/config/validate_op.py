@@ -89,11 +89,15 @@ def _check_init(key: str, tensor: TensorSpec, given: set[str]) -> None:
 
 
 def _check_impl(key: str, impl: ImplSpec, op: OpSpec, taken: dict[str, str]) -> None:
-    if (impl.call is not None) + bool(impl.steps) + (impl.kernel is not None) + (
-        impl.python is not None
-    ) != 1:
+    if (
+        sum(
+            each is not None
+            for each in (impl.call, impl.steps or None, impl.kernel, impl.project, impl.python)
+        )
+        != 1
+    ):
         raise BadKeyError(
-            key, "needs either `call` or `steps`, or a `kernel`, or `python`. Give exactly one."
+            key, "needs either `call` or `steps`, or a `kernel`, a `project` or `python`. Give exactly one."
         )
     if impl.steps and (impl.args is not None or impl.symbol is not None):
         raise BadKeyError(f"{key}.steps", "each step has its own `args` and `symbol`. Move them there.")

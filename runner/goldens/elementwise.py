@@ -38,3 +38,7 @@ def _stored(result: Any, x: NDArray[Any], other: Any, out_dtype: str | None) -> 
 
 def relu(x: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.maximum(x, x.dtype.type(0)))
+
+
+def scale_shift(x: NDArray[Any], shift: NDArray[Any] | None, scale: float) -> NDArray[Any]:
+    return np.asarray(scale * x if shift is None else scale * x + shift)

@@ -26,10 +26,13 @@ from runner.impls.host_functions import HostFunctions
 from runner.impls.interface import Placement
 from runner.impls.launcher import StepLauncher
 from runner.impls.step import KernelStep, Step
+from runner.results.row import NO_TILING
 
 
 class CallImpl:
     """The Impl made of C calls: launchers, the runtime's functions and aclnn ops."""
+
+    tiling = NO_TILING
 
     def __init__(
         self, job: Job, impl: str, names: Mapping[str, Any], install: Install, build: Build | None = None

@@ -12,6 +12,7 @@ from runner.backends.interface import Call, Device, Runtime
 from runner.cases.expressions import Scope
 from runner.cases.tensors import Tensor
 from runner.errors import CaseError
+from runner.results.row import TilingColumns
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Placement:
     address: Callable[[Tensor], int]
     workspace: Callable[[str, int], int]  # allocates a named buffer of that size
     resources: ExitStack  # unwound once the device is idle
+    mark: Callable[[str], None]  # notes the stage that begins
 
 
 class Code(Protocol):
@@ -66,6 +68,8 @@ class Launcher(Protocol):
 
 class Impl(Protocol):
     """One way to launch an op, for one set of parameter values. Making one loads nothing."""
+
+    tiling: TilingColumns  # of the case that it was last loaded and bound for
 
     def fingerprint(self, scope: Scope, runtime: Runtime | None) -> list[str]:
         """Hashes of all that a row depends on. Raises BadKeyError for arguments that can never bind."""

@@ -18,6 +18,7 @@ from runner.impls.interface import Placement
 from runner.impls.python_memory import Views
 from runner.impls.python_outputs import Outputs
 from runner.impls.values import Handle
+from runner.results.row import NO_TILING
 from runner.tensors.torch_tensors import map_nested
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class SourceFile:
 
 
 class PythonImpl:
+    tiling = NO_TILING
+
     def __init__(self, op: OpSpec, impl: str, function: Function, views: Views) -> None:
         self._key = f"op.impls.{impl}"
         self._args = op.impls[impl].args

@@ -17,6 +17,7 @@ RAN_RIGHT: tuple[Status, ...] = ("pass", "unchecked")
 ACCEPTED_BY_DEFAULT: tuple[Status, ...] = ("pass", "unchecked", "skipped")
 PARAM_PREFIX = "param_"
 Timestamp = Annotated[float, "seconds since the epoch, stored as a UTC timestamp"]
+Unsigned = Annotated[int, "of 64 bits"]
 Slot = tuple[str, int]  # case_id and variant. A sweep keeps one row for each: the one that started last
 
 
@@ -146,7 +147,18 @@ class ModelColumns:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row(ModelColumns, Origin, Timing, Accuracy, Verdict, CaseColumns):
+class TilingColumns:
+    """None unless the runner called an operator project's tiling function."""
+
+    tiling_key: Unsigned | None = None
+    block_count: int | None = None
+
+
+NO_TILING = TilingColumns()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(TilingColumns, ModelColumns, Origin, Timing, Accuracy, Verdict, CaseColumns):
     """The columns of the last base come first."""
 
     @property

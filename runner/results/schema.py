@@ -6,20 +6,21 @@ import json
 import math
 from collections.abc import Sequence
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 
-from runner.results.row import CaseColumns, Row, Timestamp
+from runner.results.row import CaseColumns, Row, Timestamp, Unsigned
 
 _JSON_MARK = {b"encoding": b"json"}
 _TEXT, _INT, _FLOAT, _BOOL = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 _ARROW_TYPES = {str: _TEXT, int: _INT, float: _FLOAT, bool: _BOOL, Timestamp: pa.timestamp("us", tz="UTC")}
+_ARROW_TYPES[Unsigned] = pa.uint64()
 
 
 def _arrow_type(hint: Any) -> pa.DataType:
     kind, parts = get_origin(hint), get_args(hint)
-    if kind is UnionType:
+    if kind in (UnionType, Union):
         return _arrow_type(next(part for part in parts if part is not NoneType))
     if kind is tuple:
         return pa.list_(_arrow_type(parts[0]))

@@ -97,7 +97,7 @@ def settle(table: pa.Table) -> pa.Table:
 def to_frame(table: pa.Table) -> pd.DataFrame:
     import pandas as pd  # only now, since `history` does without
 
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool_(): pd.BooleanDtype()}
     frame: pd.DataFrame = table.to_pandas(types_mapper=nullable.get, use_threads=False)
     if json_columns := [field.name for field in table.schema if holds_json(field)]:
         frame.attrs["json_columns"] = json_columns

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from runner.bundle import native_dir
 from runner.cases.case import digest
@@ -39,6 +40,7 @@ class KeptBuild:
     recipe: dict[str, object] | None
     was_compiled: bool
     is_ascendc: bool
+    project: dict[str, Any] | None = None
 
 
 class KeptBuilds:
@@ -105,6 +107,7 @@ class KeptBuilds:
             recipe=asdict(build.recipe) if build.recipe else None,
             was_compiled=build.library is not None,
             is_ascendc=build.is_ascendc,
+            project=asdict(build.project) if build.project else None,
         )
         text = json.dumps(asdict(kept), indent=1, sort_keys=True, default=real_path)
         if not (path := store / f"{digest(text)}.json").exists():

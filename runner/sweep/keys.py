@@ -36,7 +36,7 @@ def _golden_code(job: Job) -> str:
 
 def impl_key(job: Job, case: Case, device: DeviceInfo | None) -> WorkerKey:
     code, names = _impl_code(job, case.impl)
-    built = case.build and case.build.library
+    built = case.build and (case.build.library or case.build.project)
     return WorkerKey(False, f"{code}{built or ''}{_values(job, case, names, device)}")
 
 
@@ -51,7 +51,7 @@ def _impl_code(job: Job, impl: str) -> tuple[str, list[str]]:
         spec.setup,
         *(tensor.init for tensor in spec.tensors.values()),
     ]
-    if not any([*libraries, spec.source, *functions]):  # only the backend's own operators
+    if not any([*libraries, spec.source, spec.project, *functions]):  # only the backend's own operators
         return "", []
     code = digest(
         settings.op.name, impl, replace(spec, params={}), job.origins.folders, settings.library_path

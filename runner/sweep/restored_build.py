@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runner.cases.case import Job
-from runner.cases.recipe import Build, Recipe
+from runner.cases.recipe import Build, ProjectBuild, Recipe
 from runner.files import file_sha256
 from runner.sweep.kept_builds import KeptBuild, real_path
 from runner.sweep.turns import NotPairedError
@@ -75,6 +75,9 @@ class RestoredBuild:
 
     def build(self, job: Job, impl: str, on_model: bool) -> Build | None:
         kept, spec = self._kept, job.settings.op.impls[impl]
+        if kept.project is not None:
+            paths: dict[str, Any] = {name: self._place(kept.project[name]) for name in ("tiling", "kernels")}
+            return Build(is_ascendc=True, project=ProjectBuild(**kept.project | paths))
         is_only_one = not any(step.library for step in (*spec.prepare, *spec.steps))
         library = None
         if kept.library in kept.files and (kept.was_compiled or (spec.library and is_only_one)):

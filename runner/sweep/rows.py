@@ -85,6 +85,7 @@ def build_row(
         repro=_repro(folder, job, case),
         **vars(worst.accuracy),
         **vars(last.model),
+        **vars(last.tiling),
         **timing,
         bytes=outcomes[0].workload.bytes,
         flops=outcomes[0].workload.flops,

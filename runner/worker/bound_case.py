@@ -130,7 +130,13 @@ class BoundCase:
     def _bind_launchers(self) -> None:
         resolved, buffers, communicator = self._resolved, self._buffers, self._context.communicator
         placement = Placement(
-            self._runtime, self._device, self._stream, buffers.address, buffers.workspace, self._resources
+            self._runtime,
+            self._device,
+            self._stream,
+            buffers.address,
+            buffers.workspace,
+            self._resources,
+            self._mark,
         )
         scope = resolved.scope_for(self._stream, self._rank, communicator.handle if communicator else 0)
         self._preparation = resolved.impl.bind_preparation(scope, placement)

@@ -140,7 +140,8 @@ class CaseBuffers:
         return self._buffers[tensor.owner.name].address + tensor.dtype.nbytes(tensor.offset)
 
     def extents(self) -> list[Extent]:
-        return [(name, each.address, each.size + self._slack_bytes) for name, each in self._buffers.items()]
+        named = (*self._buffers.items(), *((each.name, each) for each in self._workspaces))
+        return [(name, each.address, each.size + self._slack_bytes) for name, each in named]
 
     def workspace(self, name: str, size: int) -> int:
         buffer = GuardedBuffer(self._device, name, size, slack_bytes=self._slack_bytes)

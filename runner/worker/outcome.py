@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from runner.results.case_warning import CaseWarning
-from runner.results.row import Accuracy, ModelColumns, Status
+from runner.results.row import NO_TILING, Accuracy, ModelColumns, Status, TilingColumns
 from runner.timing.statistics import Measurement
 
 
@@ -33,6 +33,7 @@ class Outcome:
     accuracy: Accuracy = field(default_factory=Accuracy)
     workload: Workload = Workload()
     model: ModelColumns = field(default_factory=ModelColumns)
+    tiling: TilingColumns = NO_TILING
     printed: str = ""  # by the kernel, in its first launch on the model
     measurement: Measurement | None = None
     faulted: bool = False  # the worker's process or device can no longer be trusted

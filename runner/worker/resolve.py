@@ -147,7 +147,7 @@ class CaseResolver:
     def _model_chip(self, job: Job, case: Case) -> ModelChip | None:
         """The chip that the impl sees, if it is AscendC on the model."""
         backend, on_model = self._install.backend, False
-        if case.build is not None and (case.build.library or case.build.error):
+        if case.build is not None and (case.build.library or case.build.project or case.build.error):
             on_model = self._install.is_host and case.build.is_ascendc
         elif self._install.is_host:
             with suppress(BadKeyError, CaseError):  # a `let` names the library, or it does not load
@@ -165,7 +165,11 @@ class CaseResolver:
         if (job, name) not in self._templated:
             self._templated[job, name] = names_in(job.settings.op.impls[name])
         key = (job, name, case.build, *(str(names.get(each)) for each in self._templated[job, name]))
-        if key not in self._impls:
+        if key not in self._impls and job.settings.op.impls[name].project:
+            from runner.impls.project.impl import ProjectImpl  # which most sweeps do without
+
+            self._impls[key] = ProjectImpl(job, name, self._install, case.build)
+        elif key not in self._impls:
             self._impls[key] = CallImpl(job, name, names, self._install, case.build)
         return self._impls[key]
 

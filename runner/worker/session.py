@@ -21,7 +21,7 @@ from runner.cases.sharing import data_id
 from runner.config.layers import for_dtype
 from runner.config.origins import BadKeyError, Origins
 from runner.errors import BackendError, CaseError, DeviceError, SkippedError, UnsupportedError
-from runner.results.row import Slot, Status
+from runner.results.row import NO_TILING, Slot, Status
 from runner.timing.peaks import HostPeaks, device_peaks, host_peaks
 from runner.worker.bound_case import BoundCase, Launchable, Mark
 from runner.worker.budget import check_fit, memory_need
@@ -127,11 +127,12 @@ class Session:
 
     def run(self, request: Run) -> Outcome:
         job, workload, watch = self.jobs[request.case.job], Workload(), HazardWatch()
+        loaded = None
         try:
             with _hanging_up(request.link):
                 resolved = self._resolve(request)
                 ranks = self._ranks_for(resolved, request.devices)
-                workload = self._load(resolved)
+                workload, loaded = self._load(resolved), resolved.impl
                 watch.begin(resolved)
                 outcome = self._run(resolved, ranks, watch, request)
             if outcome.measurement is not None:
@@ -143,7 +144,9 @@ class Session:
         except MemoryError as error:
             message = f"The host ran out of memory: {error}. Use a smaller shape, or a leaner golden."
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
-        return watch.annotate(replace(outcome, workload=workload))
+        return watch.annotate(
+            replace(outcome, workload=workload, tiling=loaded.tiling if loaded else NO_TILING)
+        )
 
     def _resolve(self, request: Run, inputs: Arrays | None = None) -> ResolvedCase:
         self._mark("setup")

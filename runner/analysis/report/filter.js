@@ -36,7 +36,8 @@ function parseCondition(text, table) {
 }
 
 function findField(word, table) {
-  const name = [word, `param_${word}`, `${word}_id`].find((each) => Object.hasOwn(table.fields, each));
+  const usersFirst = ["tiling_key", "block_count"].includes(word) ? [`param_${word}`] : [];
+  const name = [...usersFirst, word, `param_${word}`, `${word}_id`].find((each) => Object.hasOwn(table.fields, each));
   if (name) return name;
   const shown = table.columns.map((column) => column.name.replace(/^param_/, "")).join(", ");
   throw new FilterError(`The results have no column '${word}'. Those in view are: ${shown}.`);

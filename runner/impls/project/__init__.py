@@ -1,0 +1,1 @@
+"""Runs operator projects."""
