@@ -254,7 +254,7 @@ def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> l
 
 
 def _drop_twins(tokens: Sequence[_Token], words: Sequence[str]) -> None:
-    """Bisheng lets a function be defined for the host and again as __aicore__. Equal ones need only be there once."""
+    """Bisheng lets a function be defined for the host and again as __aicore__. Of equal ones, one stays."""
     namespaces: list[str] = []
     seen: set[tuple[str, ...]] = set()
     start = opening = depth = 0

@@ -1,4 +1,4 @@
-"""`python -m runner new`: starts an op from a source file, a header and a library, or an aclnn op's name."""
+"""`python -m runner new`: starts an op from a source, a project, a header and a library, or an aclnn op."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from pathlib import Path
 from runner.backends.acl.aclnn import PHASE_ONE
 from runner.backends.discovery import discover
 from runner.bundle import conf_dir
+from runner.cases.recipe import Recipe
 from runner.cli.parsers import command_parser
 from runner.cli.scaffold.draft import RoleGuesser
 from runner.cli.scaffold.files import create_files
 from runner.cli.scaffold.function import choose_function, choose_op
+from runner.cli.scaffold.project import ProjectFiles, read_operator
 from runner.cli.scaffold.texts import DraftFiles
 from runner.config.tree import PLACEHOLDER
 from runner.errors import ConfigError
@@ -30,6 +32,7 @@ _NAME = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|inf|nan)$)[A-Za-z][A-Z
 _EXAMPLES = """\
 examples:
   python -m runner new add --source add.asc
+  python -m runner new add --project AddCustom
   python -m runner new axpy --header axpy.h --library build/libaxpy.so
   python -m runner new gemm --header kernels.h --library libkernels.so --function gemm_do
   python -m runner new my_softmax --aclnn aclnnSoftmax
@@ -39,7 +42,8 @@ examples:
 def main(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
     _check_usage(options)
-    files = {options.config_dir / name: text for name, text in _draft(options).files().items()}
+    draft = _project_draft(options) if options.project else _draft(options)
+    files = {options.config_dir / name: text for name, text in draft.files().items()}
     create_files(files)
     for path, text in files.items():
         left = text.count(f" {PLACEHOLDER}")
@@ -62,8 +66,14 @@ def check_name(name: str) -> None:
 
 def _check_usage(options: argparse.Namespace) -> None:
     check_name(options.name)
-    if not (options.aclnn or options.source or (options.header and options.library)):
-        raise ConfigError("Give --header and --library, or --source, or --aclnn. `new --help` has examples.")
+    if not (options.aclnn or options.source or options.project or (options.header and options.library)):
+        raise ConfigError(
+            "Give --header and --library, or --source, --project or --aclnn. `new --help` has examples."
+        )
+    if options.project and (options.header or options.library or options.function or options.aclnn):
+        raise ConfigError("--project goes only with --operator, --source, -I and -D. Remove the others.")
+    if options.operator and not options.project:
+        raise ConfigError("--operator needs --project. Name the project's folder.")
     if options.aclnn and not options.aclnn.startswith("aclnn"):
         raise ConfigError(f"--aclnn: '{options.aclnn}' is not an aclnn op. Give a name such as aclnnSoftmax.")
     for key, paths in _paths(options).items():
@@ -73,13 +83,15 @@ def _check_usage(options: argparse.Namespace) -> None:
                     f"--{key}: {path!r} has braces or control characters, which a config cannot hold. "
                     "Rename it, or link to it."
                 )
-            kind, exists = ("folder", os.path.isdir) if key == "include" else ("file", os.path.isfile)
+            kind, exists = (
+                ("folder", os.path.isdir) if key in ("include", "project") else ("file", os.path.isfile)
+            )
             if key != "library" and not exists(Path(path).expanduser()):
                 raise ConfigError(f"--{key}: there is no {kind} '{path}'. Correct the path.")
     for define in options.define:
         if not re.fullmatch(r"[A-Za-z_]\w*(=[^$\\\n]+)?", define, re.ASCII):
             raise ConfigError(f"-D: {define!r} is not NAME or NAME=VALUE. Put anything unusual in `flags`.")
-        if not options.source:
+        if not (options.source or options.project):
             raise ConfigError("-D needs --source. For a header, write the #define under the impl's `types`.")
 
 
@@ -88,7 +100,12 @@ def _paths(options: argparse.Namespace) -> dict[str, list[str]]:
     library = options.library
     if library and "/" not in library and Path(library).is_file():
         library = f"./{library}"  # a bare name would be looked for in other folders first
-    given = {"source": options.source, "library": [library], "header": [options.header]}
+    given = {
+        "project": [options.project],
+        "source": options.source,
+        "library": [library],
+        "header": [options.header],
+    }
     return {key: list(filter(None, paths)) for key, paths in (given | {"include": options.include}).items()}
 
 
@@ -117,6 +134,27 @@ def _draft(options: argparse.Namespace) -> DraftFiles:
     return DraftFiles(options.name, function, draft, _paths(options), defines)
 
 
+def _project_draft(options: argparse.Namespace) -> ProjectFiles:
+    given = _given_defines(options)
+    include = tuple(Path(each).expanduser().resolve() for each in options.include)
+    recipe = Recipe((), include, tuple(f"{name}={value}" for name, value in given.items()))
+    operator = read_operator(Path(options.project).expanduser(), recipe, options.operator, options.name)
+    return ProjectFiles(
+        options.name, operator, _paths(options), _expressions(given), options.operator is not None
+    )
+
+
+def _given_defines(options: argparse.Namespace) -> dict[str, str]:
+    return {name: value or "1" for name, _, value in (each.partition("=") for each in options.define)}
+
+
+def _expressions(defines: dict[str, str]) -> dict[str, str]:
+    return {
+        name: value if re.fullmatch(r"-?[1-9]\d*|0", value) else json.dumps(repr(value))
+        for name, value in defines.items()
+    }
+
+
 def _backend_header(options: argparse.Namespace) -> str:
     op, install = options.aclnn.removesuffix(PHASE_ONE), discover(options.backend)
     if header := find_header(op + PHASE_ONE, install.includes):
@@ -133,18 +171,14 @@ def _read(files: list[Path], options: argparse.Namespace) -> tuple[Declarations,
     sources = read_sources(files, "", include)
     if not options.source:
         return Declarations(sources), {}
-    given = {name: value or "1" for name, _, value in (each.partition("=") for each in options.define)}
+    given = _given_defines(options)
     code = COMMENT.sub(" ", "\n".join(text for _, text in sources.texts))
     defined = {*given, *(name for _, name in DEFINE.findall(code))}
     dtypes = [
         name for name in re.findall(r"(?<![:.])\bDTYPE_[A-Z\d_]+\b(?!\s*=)", code) if name not in defined
     ]
     sources = read_sources(files, "", include, given | dict.fromkeys(dtypes, "uint8_t"), all_defines=True)
-    expressions = {
-        name: value if re.fullmatch(r"-?[1-9]\d*|0", value) else json.dumps(repr(value))
-        for name, value in given.items()
-    }
-    return Declarations(sources), expressions | dict.fromkeys(dtypes, "dtype")
+    return Declarations(sources), _expressions(given) | dict.fromkeys(dtypes, "dtype")
 
 
 def _notes(options: argparse.Namespace) -> list[str]:
@@ -168,6 +202,8 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         help="defines the kernel or its launcher; repeat for several",
     )
+    parser.add_argument("--project", metavar="FOLDER", help="an operator project: op_host and op_kernel")
+    parser.add_argument("--operator", metavar="NAME", help="which of the project's, if it defines several")
     parser.add_argument("--header", metavar="FILE", help="declares the launcher")
     parser.add_argument("--library", metavar="FILE", help="the shared library that exports it")
     parser.add_argument(

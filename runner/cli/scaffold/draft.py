@@ -20,7 +20,7 @@ _SCRATCH = re.compile(r"workspace|scratch|tiling|te?mp_?buf")
 _OUTPUT = re.compile(r"(?:^|_)(?:out|output|dst|result)s?\d*(?:_|$)")
 _DECORATION = re.compile(r"(?<=.)(?:_optional|_gm|_device|_dev)+$")
 # The runner's own names, its functions, and words that YAML reads as values.
-_TAKEN = (
+TAKEN = (
     *("dtype", "stream", "backend", "device", "suffix", "ctype", "np", "inf", "nan", "i"),
     *("null", "true", "false", "yes", "no", "on", "off"),
 )
@@ -58,7 +58,7 @@ class RoleGuesser:
         self._function = function
         self._known = function.declarations
         self._draft = Draft()
-        self._names = {*_TAKEN, *function.template_values}
+        self._names = {*TAKEN, *function.template_values}
 
     def draft(self) -> Draft:
         columns = list(zip(*(each.prototype.parameters for each in self._function.versions), strict=True))
