@@ -17,7 +17,7 @@ set(parts ${basic} kernel_tiling/kernel_tiling utils/debug/asc_assert utils/debu
 foreach(part IN LISTS basic)
   list(APPEND parts basic_api/${part})
 endforeach()
-foreach(part IN LISTS math activation ITEMS kernel_api pad/broadcast reduce/reduce reduce/sum sort/sort)
+foreach(part IN LISTS math activation ITEMS kernel_api pad/broadcast reduce/mean reduce/reduce reduce/sum sort/sort)
   list(APPEND parts lib/${part} adv_api/${part})
 endforeach()
 

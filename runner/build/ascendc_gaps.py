@@ -16,8 +16,8 @@ _CUBE_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|f
 _LACKING_NAMES = re.compile(
     r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
     r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
-    r"|SelectWithBytesMask|CastDeq\w*|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation|RepeatReduceSum"
-    r"|DataCopyEnhancedParams|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
+    r"|SelectWithBytesMask|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation"
+    r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
     r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
 )
 _MISSING_NAME = re.compile(

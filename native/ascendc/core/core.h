@@ -21,6 +21,8 @@ struct Registers {
     Type atomic_type = Type::float32;
     std::optional<Scalar> pad_value;
     std::optional<half> dequantisation_scale;
+    std::optional<uint64_t> requantisation;     // CastDeq's scale, offset and sign
+    std::optional<Local> requantisation_table;  // or one for each element of a block
     bool saturates = false;
     uint8_t compare_bits[16] = {};
     LastReduction reduction{};

@@ -19,6 +19,7 @@
 #include "ascendc/queue.h"
 #include "ascendc/rearrange.h"
 #include "ascendc/reduce.h"
+#include "ascendc/requantise.h"
 #include "ascendc/scalar.h"
 #include "ascendc/softmax.h"
 #include "ascendc/sort.h"

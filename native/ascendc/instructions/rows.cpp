@@ -27,7 +27,7 @@ Partial load_statistic(const Instruction& instruction, const Vector& source, uin
 void reduce_axis(const Call& call, const AxisReduction& shape, const UnaryOperands& operands, const Local* scratch) {
     const Instruction instruction(call, Pipe::v);
     const Vector dst(operands.dst, 0), src(operands.src, 1);
-    const Reducer reducer(instruction, shape.type, src.type);
+    const Reducer reducer(instruction, shape.type, src.type), combiner(instruction, shape.type, shape.sums_in_float ? Type::float32 : src.type);
     const uint32_t size = bytes_of(src.type), terms = shape.is_along_rows ? shape.columns : shape.rows;
     const uint64_t pitch = uint64_t{rounded_up(shape.pitch, shape.is_padded ? kBlockBytes / size : 1)} * size;
     instruction.expect_aligned(dst);
@@ -40,7 +40,7 @@ void reduce_axis(const Call& call, const AxisReduction& shape, const UnaryOperan
         for (uint32_t row = 0; !shape.is_along_rows && row < terms; ++row) {
             reducer.load(&parts[row], src, src.tensor.address + row * pitch + output * size, 1, 0);
         }
-        Partial result = reducer.tree(parts.data(), terms);
+        Partial result = combiner.tree(parts.data(), terms);
         if (shape.is_mean) result.value /= terms;
         reducer.store_value(dst, dst.tensor.address + output * size, result);
     }

@@ -368,4 +368,34 @@ TEST(raw_intrinsics) {
     expect_values([&](int i) { return y.data[i]; }, {0, 10, 20, 3}, 0, __LINE__);
 }
 
+TEST(means_and_sums_of_repeats) {
+    on_core([](Ub& ub) {
+        const auto x = ub.counting(128), y = ub.fresh();
+        Mean(y, x, MeanParams{2, 8, 3}), expect(y, {1, 9});
+        RepeatReduceSum(y, x, 2, 4, 0, 1, 1, 8), expect(y, {6, 262});
+        const auto large = ub.filled<half>(16, 60000), mean = ub.fresh<half>();
+        Mean(mean, large, MeanParams{1, 16, 4}), expect(mean, {kInf});
+        Mean<half, float>(mean, large, MeanParams{1, 16, 4}), expect(mean, {60000});
+        DataCopy(y, x[8], DataCopyParams(1, 1, 0, 0), DataCopyEnhancedParams()), expect(y, {8, 9});
+        SoftMaxTiling tiling;
+        SoftMaxTilingFunc(1024, {4, 32, 4, 30}, tiling, 2, 4);
+        CHECK_EQ(tiling.srcSize + tiling.outMaxSize, 128u + 32u);
+    });
+}
+
+TEST(cast_deq_scales_shifts_and_saturates_into_half_of_each_block) {
+    on_core([](Ub& ub) {
+        const auto x = ub.made<int16_t>(32, [](int i) { return i == 2 ? 1000 : i == 3 ? -1000 : 2 * i; });
+        const auto y = ub.filled<int8_t>(64, 7);
+        SetDeqScale(1.5f, -4, true);
+        CastDeq<int8_t, int16_t, false, false>(y, x, 17), expect(y, {-4, -1, 127, -128, 8}), expect(y[15], {41, 7});
+        expect(y[32], {44, 7});
+        VdeqInfo table;
+        for (int i = 0; i < 16; ++i) table.vdeqScale[i] = i, table.vdeqOffset[i] = 200;
+        SetDeqScale(ub.fresh<uint64_t>(16), table);
+        const auto unsigned_y = y.ReinterpretCast<uint8_t>();
+        CastDequant(unsigned_y, x, 32), expect(unsigned_y[16], {200, 202, 255, 0, 232}), expect(unsigned_y[48], {200, 234});
+    });
+}
+
 int main(int argc, char** argv) { return simd::isa_missing() ? simd::skip_exit_code : run_tests(argc, argv); }

@@ -11,6 +11,11 @@ struct SumParams {
     uint32_t n;
 };
 
+struct MeanParams {
+    uint32_t outter = 1;
+    uint32_t inner, n;
+};
+
 // A is the axis that stays, and R the one that is reduced.
 namespace Pattern::Reduce {
 struct AR {};
@@ -26,6 +31,7 @@ struct AxisReduction {
     bool is_mean, is_along_rows;
     uint32_t rows, columns, pitch;
     bool is_padded;  // the pitch is rounded up to whole blocks
+    bool sums_in_float = false;
 };
 
 ASCENDC_EXPORT void reduce_axis(const Call& call, const AxisReduction& shape, const UnaryOperands& operands, const Local* scratch);
@@ -60,6 +66,19 @@ void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascendc::Scratch 
 template <class T, int32_t = -1, bool = false, bool = false>
 void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SumParams& shape, ascendc::Call call = ascendc::Call("Sum")) {
     Sum(dst, src, {}, shape, call);
+}
+
+template <class T, class Accumulator = T, bool = false, bool = false, int32_t = -1>
+void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascendc::Scratch tmp, const MeanParams& shape,
+          ascendc::Call call = ascendc::Call("Mean")) {
+    ASCENDC_TAKES(Mean, T, half, float);
+    ascendc::reduce_axis(call, {ReduceType::SUM, true, true, shape.outter, shape.n, shape.inner, false, sizeof(Accumulator) == 4},
+                         ascendc::operands(dst, src), tmp.tensor);
+}
+
+template <class T, class Accumulator = T, bool = false, bool = false, int32_t = -1>
+void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const MeanParams& shape, ascendc::Call call = ascendc::Call("Mean")) {
+    Mean<T, Accumulator>(dst, src, {}, shape, call);
 }
 
 ASCENDC_PATTERN_REDUCE(ReduceSum, SUM, false, float)

@@ -3,6 +3,8 @@
 
 #include "tensor.h"
 
+enum pad_t { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
+
 namespace AscendC {
 
 struct DataCopyParams {
@@ -48,6 +50,20 @@ struct DataCopyPadExtParams {
 
 struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+enum class BlockMode : uint8_t { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR, BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE };
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+
+// It steers copies between L0C and UB, which the 910B lacks. Its other copies take it and ignore it.
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    uint8_t sidStoreMode = 0;
+    bool isRelu = false;
+    pad_t padMode = PAD_NONE;
+    uint64_t padValue = 0, deqTensorAddr = 0;
 };
 
 struct SliceInfo {
@@ -145,6 +161,11 @@ namespace AscendC {
     void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params,    \
                   ascendc::Call call = ascendc::Call("DataCopy")) {                            \
         ascendc::copy_rows(call, dst.target, src.source, ascendc::rows_of<T>(params));         \
+    }                                                                                          \
+    template <class T>                                                                         \
+    void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params,    \
+                  const DataCopyEnhancedParams&, ascendc::Call call = ascendc::Call("DataCopy")) { \
+        DataCopy(dst, src, params, call);                                                      \
     }
 
 ASCENDC_DATA_COPY(LocalTensor, local, GlobalTensor, global)

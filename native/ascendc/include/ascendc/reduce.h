@@ -136,6 +136,13 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     ascendc::reduce_tensor(call, ReduceType::SUM, dst, src, tmp, ascendc::repeated(mask, repeats), srcRepStride, false);
 }
 
+template <class T, bool kSetsMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, int32_t mask, int32_t,
+                     int32_t srcBlkStride, int32_t dstRepStride, int32_t srcRepStride,
+                     ascendc::Call call = ascendc::Call("RepeatReduceSum")) {
+    WholeReduceSum<T, kSetsMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride, {}, call);
+}
+
 template <class T>
 T GetAccVal(ascendc::Call call = ascendc::Call("GetAccVal")) {
     ASCENDC_TAKES(GetAccVal, T, half, float);

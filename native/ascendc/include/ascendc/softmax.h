@@ -72,6 +72,12 @@ void softmax(const Call& call, const AscendC::LocalTensor<T>& dst, const AscendC
 
 namespace AscendC {
 
+inline bool SoftMaxTilingFunc(uint32_t, const SoftMaxShapeInfo& shape, SoftMaxTiling& tiling, uint32_t, uint32_t statisticBytes,
+                              bool = false, bool = false) {
+    tiling = ascendc::softmax_tiling(shape.srcM, shape.srcK, statisticBytes);
+    return true;
+}
+
 ASCENDC_SOFTMAX(SoftMax, false)
 ASCENDC_SOFTMAX(SimpleSoftMax, true)
 

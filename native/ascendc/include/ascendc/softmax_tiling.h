@@ -15,4 +15,14 @@ struct alignas(8) SoftMaxTiling {
 
 }  // namespace AscendC::tiling
 
+namespace ascendc {
+
+// All rows in one step. A row's statistics fill a block.
+constexpr AscendC::tiling::SoftMaxTiling softmax_tiling(uint32_t rows, uint32_t columns, uint32_t statistic_bytes) {
+    const uint32_t elements = rows * columns, block = 32 / statistic_bytes;
+    return {rows, columns, elements, rows, block, rows * block, rows, columns, elements, rows, block, rows * block, 1};
+}
+
+}  // namespace ascendc
+
 using AscendC::tiling::SoftMaxTiling;

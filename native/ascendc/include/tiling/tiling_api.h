@@ -70,6 +70,9 @@ inline void GetSortMaxMinTmpSize(const ge::Shape& shape, ge::DataType, ge::DataT
 inline void GetSumMaxMinTmpSize(uint32_t, uint32_t, bool, uint32_t& most, uint32_t& least) {
     most = least = ascendc::kLeastScratchBytes;
 }
+inline void GetMeanMaxMinTmpSize(uint32_t n, uint32_t, uint32_t, bool, uint32_t& most, uint32_t& least) {
+    most = least = ascendc::most_scratch_bytes(n);
+}
 inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&, const ge::Shape& target,
                                       uint32_t size, bool, uint32_t& most, uint32_t& least) {
     GetSigmoidMaxMinTmpSize(target, size, false, most, least);
@@ -83,8 +86,7 @@ inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC&, uint3
 
 inline void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t size, uint32_t, SoftMaxTiling& tiling) {
     const uint32_t elements = shape.GetShapeSize(), columns = shape.GetDim(shape.GetDimNum() - 1);
-    const uint32_t rows = columns ? elements / columns : 0, block = 32 / size;
-    tiling = {rows, columns, elements, rows, block, rows * block, rows, columns, elements, rows, block, rows * block, 1};
+    tiling = ascendc::softmax_tiling(columns ? elements / columns : 0, columns, size);
 }
 
 }  // namespace AscendC
