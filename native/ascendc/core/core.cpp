@@ -10,6 +10,12 @@ namespace {
 
 struct Stop {};
 
+// Huawei's own libraries read members that nothing has set, and take them for zero. A kernel's objects will lie here.
+__attribute__((noinline, no_sanitize("address"))) void clear_stack() {
+    char bytes[16 << 10];
+    explicit_bzero(bytes, sizeof bytes);
+}
+
 }  // namespace
 
 void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), void* arguments) {
@@ -36,6 +42,7 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
 
     running_core = this;
     try {
+        clear_stack();
         kernel(arguments);
         events.report_leftovers();
         if (registers.atomic != Atomic::none) {

@@ -398,4 +398,18 @@ TEST(cast_deq_scales_shifts_and_saturates_into_half_of_each_block) {
     });
 }
 
+__global__ __aicore__ __attribute__((no_sanitize("address"))) void reads_unset_variables(int* seen) {
+    struct {
+        volatile int margin[256], values[256], other_margin[256];
+    } unset;
+    for (volatile int& value : unset.values) seen[GetBlockIdx()] |= value, value = 7;
+}
+
+TEST(a_block_finds_nothing_of_an_earlier_one_in_its_variables) {
+    int seen[64] = {};
+    reads_unset_variables<<<64, nullptr, nullptr>>>(seen);
+    CHECK_EQ(aclrtSynchronizeDevice(), ACL_SUCCESS);
+    CHECK_EQ(std::count(seen, seen + 64, 0), 64);
+}
+
 int main(int argc, char** argv) { return simd::isa_missing() ? simd::skip_exit_code : run_tests(argc, argv); }
