@@ -38,11 +38,21 @@ class Case:
     row: RowSpec = PLAIN_ROW  # what its row of `shapes` says besides parameters
     variant: int = 0
     position: int = 0
+    twin: int | None = None  # from 1, where several rows of its job's `shapes` give this id
     build: Build | None = field(default=None, compare=False)  # set before a worker sees the case
 
     @property
     def slot(self) -> tuple[str, int]:
         return self.case_id, self.variant
+
+    @property
+    def selector(self) -> str:
+        """The value of the key `case` that chooses it alone in its job."""
+        return f"{self.case_id}.{self.twin}" if self.twin else self.case_id
+
+    def is_chosen_by(self, selector: str) -> bool:
+        start, _, twin = selector.partition(".")
+        return self.case_id.startswith(start) and twin in ("", str(self.twin))
 
     def describe(self) -> str:
         values = [f"{name}={value}" for name, value in self.params.items()]

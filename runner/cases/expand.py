@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,7 +40,7 @@ def plan_cases(jobs: Sequence[Job], replayed: Path | None = None) -> list[Case]:
         for case in itertools.chain.from_iterable(problems[family][settings.shard or 0 :: settings.shards]):
             seen = variants[case.case_id]
             variant = (settings_id, case.row)
-            if variant not in seen and case.case_id.startswith(settings.case or ""):
+            if variant not in seen and case.is_chosen_by(settings.case or ""):
                 is_ready = case.job == job.number and not seen
                 planned.append(case if is_ready else replace(case, job=job.number, variant=len(seen)))
                 seen.append(variant)
@@ -154,9 +154,15 @@ def _problems(job: Job, positions: Iterator[int]) -> list[list[Case]]:
                 for impl in settings.impls or op.impls:
                     case = make_case(job, impl, dtype, point, row)
                     problems[case.problem_id].setdefault((case.case_id, told_apart), case)
-    return [
-        [replace(case, position=next(positions)) for case in cases.values()] for cases in problems.values()
-    ]
+    return [list(_numbered(list(cases.values()), positions)) for cases in problems.values()]
+
+
+def _numbered(cases: Sequence[Case], positions: Iterator[int]) -> Iterator[Case]:
+    ids = [case.case_id for case in cases]
+    twins = {case_id: itertools.count(1) for case_id, count in Counter(ids).items() if count > 1}
+    for case in cases:
+        twin = next(twins[case.case_id]) if case.case_id in twins else None
+        yield replace(case, position=next(positions), twin=twin)
 
 
 def _points(job: Job) -> Iterator[tuple[dict[str, Any], RowSpec]]:

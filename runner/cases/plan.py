@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hydra.core.override_parser.types import Quote, QuotedString
-
 from runner.cases.case import Case, Job
 from runner.cases.expand import plan_cases
 from runner.cases.shapes import settings_with_shapes
@@ -17,7 +15,7 @@ from runner.config.argv import Arguments
 from runner.config.compose import NO_FOLDER_YET, Composer, JobConfig
 from runner.config.dirs import PRIMARY, ConfigDirs, bundled_defaults
 from runner.config.origins import BadKeyError, expanded
-from runner.config.overrides import key_of
+from runner.config.overrides import key_of, spelled, text_of
 from runner.config.tree import Config, merged, select
 from runner.errors import ConfigError
 from runner.results import saved
@@ -115,7 +113,7 @@ def compose_command(arguments: Arguments) -> ComposedCommand:
             command = _continued(command, saved.read_command("only_failed", failed), new_dirs)
             replayed = _folder(command, "replay")
         overrides = _without(command.overrides, "resume", "replay", "only_failed")
-        overrides.append(f"only_failed={QuotedString(str(failed.absolute()), Quote.single).with_quotes()}")
+        overrides.append(f"only_failed={spelled(str(failed.absolute()))}")
     dirs = ConfigDirs(list(map(Path, command.config_dirs)), command.config_name, overrides)
     composer = Composer(dirs, list(map(Path, command.working_dirs)))
 
@@ -174,16 +172,8 @@ def _without(overrides: Sequence[str], *keys: str) -> list[str]:
     return [override for override in overrides if key_of(override) not in keys]
 
 
-def _value(overrides: Sequence[str], key: str) -> str | None:
-    values = [override.partition("=")[2] for override in overrides if key_of(override) == key]
-    if not values or values[-1] in ("", "null"):
-        return None
-    value = values[-1]
-    return value[1:-1] if value[0] == value[-1] and value[0] in "'\"" else value
-
-
 def _folder(command: Command, key: str) -> Path | None:
-    value = _value(command.overrides, key)
+    value = text_of(command.overrides, key)
     return None if value is None else _sweep_folder(value)
 
 
@@ -216,7 +206,7 @@ def _continued(command: Command, earlier: Command, given: int) -> Command:
 def _replay(folder: Path, overrides: Sequence[str], multirun: bool, composer: Composer) -> list[JobConfig]:
     """The saved configs under new overrides. No op or experiment file is read."""
     configs = saved.read_configs(folder)
-    job = _value(overrides, "job")
+    job = text_of(overrides, "job")
     if job is not None and job not in map(str, range(len(configs))):
         raise ConfigError(
             f"job: {folder / saved.CONFIG} has {len(configs)} jobs, numbered from 0. Choose one."

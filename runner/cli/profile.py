@@ -13,6 +13,7 @@ from runner import api
 from runner.analysis.display import figure_text, plural, printable
 from runner.backends.discovery import discover
 from runner.backends.interface import Fact
+from runner.cases.stored import rows_chosen_by, selector_of
 from runner.cli.parsers import command_parser
 from runner.config.overrides import key_of, spelled
 from runner.errors import ConfigError
@@ -20,7 +21,6 @@ from runner.profiling.counters import MOST_KERNELS, Counters
 from runner.profiling.rerun import ONE_LAUNCH, find_profiler, profile
 from runner.results.folder import find_sweep, folder_of, random_id, write_error
 from runner.results.row import RAN_RIGHT, Row
-from runner.results.store import read_rows
 from runner.terminal.table import print_labelled
 
 _BAR_WIDTH = 20
@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
 def profile_case(sweep: Path, given: Sequence[str], output: Path | None = None) -> Iterator[Fact]:
     chosen = {key_of(word): word.partition("=")[2].strip("'\"") for word in given}
     row = _choose(sweep, chosen.get("case"), chosen.get("job"))
-    words = [f"replay={sweep.absolute()}", f"job={row.job}", f"case={spelled(row.case_id)}"]
+    words = [f"replay={sweep.absolute()}", f"job={row.job}", f"case={spelled(selector_of(row))}"]
     words += [f"devices=[{row.device_id or 0}]"] * ("devices" not in chosen)
     words += [word for word in given if key_of(word) not in ("case", "job")]
     planned = api.plan(*words)
@@ -90,16 +90,7 @@ def profile_case(sweep: Path, given: Sequence[str], output: Path | None = None) 
 
 
 def _choose(sweep: Path, case_id: str | None, job: str | None) -> Row:
-    rows = [
-        row
-        for row in read_rows(sweep)
-        if row.case_id.startswith(case_id or "") and job in (None, str(row.job))
-    ]
-    if case_id and len({row.case_id for row in rows}) != 1:
-        count = "several cases" if rows else "no case"
-        raise ConfigError(
-            f"case: {sweep} has {count} whose id starts with '{case_id}'. Copy it from `case_id`."
-        )
+    rows = rows_chosen_by(sweep, case_id, job)
     ran = [row for row in rows if row.status in RAN_RIGHT or case_id]
     if not ran:
         raise ConfigError(f"No case of {sweep} ran right. Fix one first, or name it with case=ID.")

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from runner import api
+from runner.cases.stored import rows_chosen_by, selector_of
 from runner.cli.parsers import command_parser
-from runner.config.overrides import key_of, spelled
+from runner.config.overrides import key_of, spelled, text_of
 from runner.errors import ConfigError
 from runner.results.folder import find_sweep, folder_of
 from runner.results.row import Row
-from runner.results.store import read_rows
 from runner.search.shrink import has_failed
 
 _TRIES = 200
@@ -32,10 +32,9 @@ def main(argv: list[str]) -> int:
     if len(paths) > 1:
         raise ConfigError(f"'{paths[1]}' is neither the sweep nor key=value. Name one sweep.")
     folder = folder_of(find_sweep(paths[0] if paths else None))
-    ids = [word.partition("=")[2].strip("'\"") for word in overrides if key_of(word) == "case"]
-    row = _failed_row(folder, ids[-1] if ids else None)
+    row = _failed_row(folder, text_of(overrides, "case"), text_of(overrides, "job"))
     replay = [*(f"--config-dir={each}" for each in options.config_dir), f"replay={folder}", f"job={row.job}"]
-    planned = api.plan(*replay, f"case={spelled(row.case_id)}")
+    planned = api.plan(*replay, f"case={spelled(selector_of(row))}")
     case = next((each for each in planned.cases if each.row.name == row.name), planned.cases[0])
     settings = planned.jobs[0].settings
     shape: dict[str, Any] = {**case.params, **({"name": case.row.name} if case.row.name else {})}
@@ -45,7 +44,7 @@ def main(argv: list[str]) -> int:
     alone += [f"{key}=null" for key in ("grid", "params", "case", "shard", "baseline", "only_failed")]
     alone += ["shards=1", "fail_fast=false", "dump=none", "timing.timer=none", "timing.rounds=1"]
     alone += ["sample.count=0"] * bool(settings.sample)  # its spans still bound the values
-    given = [word for word in overrides if key_of(word) != "case"]
+    given = [word for word in overrides if key_of(word) not in ("case", "job")]
     frame = api.run(*replay, *alone, f"shrink={options.tries}", *given)
     return 0 if frame["chosen"].any() else 1
 
@@ -60,18 +59,13 @@ def _flow(value: Any) -> str:
     return {"NaN": ".nan", "Infinity": ".inf", "-Infinity": "-.inf"}.get(text, text.replace("${", r"\\${"))
 
 
-def _failed_row(folder: Path, case_id: str | None) -> Row:
-    rows = [row for row in read_rows(folder) if row.case_id.startswith(case_id or "")]
-    if case_id and len({row.case_id for row in rows}) != 1:
-        count = "several cases" if rows else "no case"
-        raise ConfigError(
-            f"case: {folder} has {count} whose id starts with '{case_id}'. Copy it from `case_id`."
-        )
+def _failed_row(folder: Path, case_id: str | None, job: str | None) -> Row:
+    rows = rows_chosen_by(folder, case_id, job)
     failed = [row for row in rows if has_failed(row.status) and (case_id or not row.accepted)]
     if not failed:
         subject = f"The case {case_id} did not fail" if case_id else f"No case of {folder} failed"
         raise ConfigError(f"{subject}, so there is nothing to shrink. Look for failures with `sample`.")
-    return min(failed, key=lambda row: (not row.chosen, row.status in ("error", "unsupported")))
+    return min(failed, key=lambda row: (not row.chosen, row.accepted, row.status in ("error", "unsupported")))
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -68,6 +68,15 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~").strip()
 
 
+def text_of(overrides: Sequence[str], key: str) -> str | None:
+    """The last value of a key that takes text, without its quotes."""
+    values = [override.partition("=")[2] for override in overrides if key_of(override) == key]
+    if not values or values[-1] in ("", "null"):
+        return None
+    parsed = parsed_or_error(values[-1]) if values[-1].startswith(("'", '"')) else ""
+    return values[-1] if isinstance(parsed, str) else str(_plain(parsed.value()))
+
+
 def spelled(value: Any) -> str:
     """In Hydra's grammar."""
     if isinstance(value, dict):

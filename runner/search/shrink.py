@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -32,7 +33,16 @@ def has_failed(status: str) -> bool:
 
 
 def reason_of(row: Row) -> tuple[Any, ...]:
-    return row.status, row.reason, row.stage, row.hazard, row.error_code
+    refusal = _gist(row.message or "") if row.status in ("error", "unsupported") else None
+    return row.status, row.reason, row.stage, row.hazard, row.error_code, refusal
+
+
+def _gist(message: str) -> str:
+    """What tells one error from another of its stage: the source lines, or else the words without sizes."""
+    lines = (line for line in message.splitlines() if not line.startswith("Expected"))  # by its row
+    if places := re.findall(r"\w+\.[a-z]+:\d+", message):
+        return " ".join(dict.fromkeys(places))
+    return re.sub(r"0x[\da-f]+|[^a-zA-Z]+", "", next(lines, ""))
 
 
 class Shrink:

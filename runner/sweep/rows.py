@@ -108,9 +108,9 @@ def _over_peak(timing: dict[str, Any], work: Workload) -> list[CaseWarning]:
 
 
 def _repro(folder: Path, job: Job, case: Case) -> str:
-    reads_as_number = re.fullmatch(r"\d+(e\d+)?", case.case_id)
-    case_id = f"'{case.case_id}'" if reads_as_number else case.case_id
-    words = [f"replay={folder.absolute()}", f"case={case_id}", f"job={job.number}"]
+    reads_as_number = re.fullmatch(r"\d+(e\d+)?", case.selector)
+    selector = f"'{case.selector}'" if reads_as_number else case.selector
+    words = [f"replay={folder.absolute()}", f"case={selector}", f"job={job.number}"]
     return shlex.join(["python", "-m", "runner", *words])
 
 

@@ -102,3 +102,18 @@ def test_there_may_be_nothing_to_shrink(twice, sweep, cli):
         assert ended.code == 2 and text in ended.err
     ended = cli("shrink", "check.atol=2")
     assert ended.code == 1 and "No case fails now" in ended.out
+
+
+def test_shrink_takes_the_row_that_failed_among_those_of_one_id(twice, sweep, cli):
+    twice(wrong="n > 2")
+    sweep(*QUICK, "shapes=[{n:9,check:{atol:2}},{n:9}]")
+    assert "Smallest: custom fp32 n=3 " in cli("shrink").out
+
+
+@pytest.mark.parametrize(("small", "large"), [("1 / 0", "x[n]"), ("x.astype('f8')", "x[1:]")])
+def test_an_error_does_not_shrink_to_another_error(twice, project, sweep, cli, small, large):
+    twice()
+    body = f"    if n < 4:\n        return {small}\n    if n > 10:\n        return {large}\n"
+    project.write("mine.py", f"def twice(x, n):\n{body}    return 2 * x\n")
+    sweep(*QUICK, "op.impls.mine={python:'mine.py:twice',arrays:numpy}", "impls=[mine]", "params.n=100")
+    assert "Smallest: mine fp32 n=11 " in cli("shrink").out

@@ -1,5 +1,6 @@
 """Rows of `shapes` with a name, a dtype, a check or an expectation, and runs of part of a sweep."""
 
+import shlex
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,10 @@ def test_rows_that_differ_only_in_name_or_check_are_variants_of_one_case(lab):
     assert verdicts(frame) == ["fail mismatch", "pass", "unchecked"]
     assert (frame.case_id.nunique(), list(frame.variant)) == (1, [0, 1, 2])
     assert list(frame["name"].fillna("")) == ["", "loose", ""]
+    assert [verdicts(lab.run(*shlex.split(each)[3:])) for each in frame.repro[:2]] == [
+        ["fail mismatch"],
+        ["pass"],
+    ]
 
 
 def test_a_rows_check_lies_over_the_experiments(lab):
