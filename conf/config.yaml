@@ -48,6 +48,7 @@ dump: none            # none, fail, all
 isolate: true
 golden_cache: true    # remember slow goldens between sweeps
 golden_cache_mib: 4096
+kept_builds_mib: 4096 # of the builds in output_dir, for `compare --confirm`
 baseline: null
 tag: null
 resume: null

@@ -19,7 +19,7 @@ from runner.results.row import RAN_RIGHT
 
 _PLACE = ("backend", "device", "ranks")
 _METHOD = ("model", "timer", "cache", "statistic")
-_CODE = ("commit", "library_sha256", "runtime_version")
+_CODE = ("commit", "library_sha256", "build_id", "runtime_version")
 # All that is read of a sweep, with the parameters.
 COLUMNS = (
     *("sweep_id", "case_id", "variant", "conditions_id", "name", "op", "impl", "dtype"),
@@ -170,7 +170,8 @@ def _of_time(rows: Sequence[Record], threshold: float) -> Iterator[Change]:
             f"{'slower' if is_slower else 'faster'}: {figure_text(before_us)} -> {figure_text(after_us)} us"
         )
         doubts = ["one sweep"] * (at in (1, len(timed) - 1))
-        doubts += ["same library"] * (before["library_sha256"] == after["library_sha256"] is not None)
+        is_same = before["library_sha256"] == after["library_sha256"] is not None
+        doubts += ["same library"] * (is_same and before["build_id"] == after["build_id"])
         text += f" ({', '.join(doubts)})" * bool(doubts)
         yield Change(before, after, "worse" if is_slower else "better", text)
 

@@ -251,6 +251,7 @@ class Settings(Section):
     isolate: bool = True
     golden_cache: bool = True
     golden_cache_mib: CountFromZero = 4096
+    kept_builds_mib: CountFromZero = 4096
     baseline: str | None = None
     tag: str | None = None
     resume: str | None = None

@@ -8,9 +8,11 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import sys
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from runner.sweep.pins import PinnedBuilds
 from runner.worker.outcome import Workload
 
 BUILDS = "builds"
+_KEPT = re.compile(r"[0-9a-f]{64}|[0-9a-f]{16}\.json")  # nothing else in the folder is ours to remove
 _PYTHONS_LIBRARIES = Path(sys.base_prefix, "lib").resolve()
 
 
@@ -41,6 +44,7 @@ class KeptBuild:
     was_compiled: bool
     is_ascendc: bool
     project: dict[str, Any] | None = None
+    installed: dict[str, str] = field(default_factory=dict)  # the version of each package's file, not kept
 
 
 class KeptBuilds:
@@ -48,6 +52,7 @@ class KeptBuilds:
         self._pins = pins
         self._observer = observer
         self._ids: dict[tuple[object, ...], str | None] = {}
+        self._used: set[str] = set()
 
     def keep(
         self, inspected: InspectedCase, work: Workload, loaded: Mapping[str, str], vendor: Path | None
@@ -108,11 +113,27 @@ class KeptBuilds:
             was_compiled=build.library is not None,
             is_ascendc=build.is_ascendc,
             project=asdict(build.project) if build.project else None,
+            installed={path: version for path, version in loaded.items() if is_installed(path)},
         )
         text = json.dumps(asdict(kept), indent=1, sort_keys=True, default=real_path)
         if not (path := store / f"{digest(text)}.json").exists():
             write_atomically(path, text.encode())
+        self._use(store, [path.name, *kept.files.values()], inspected.job.settings.kept_builds_mib << 20)
         return path.stem
+
+    def _use(self, store: Path, names: Iterable[str], limit_bytes: int) -> None:
+        """Beyond the limit, the longest unused files go, but none of this sweep's."""
+        for name in set(names) - self._used:
+            self._used.add(name)
+            with suppress(OSError):
+                os.utime(store / name)
+        with suppress(OSError):  # another sweep is at it too
+            files = [(each.stat(), each) for each in store.iterdir() if _KEPT.fullmatch(each.name)]
+            excess = sum(status.st_size for status, _ in files) - limit_bytes
+            for status, file in sorted(files, key=lambda each: each[0].st_mtime_ns):
+                if excess > 0 and file.name not in self._used:
+                    excess -= status.st_size
+                    file.unlink()
 
     def _store_file(self, store: Path, path: str, version: str) -> str:
         is_current = file_version(path) == version

@@ -11,7 +11,7 @@ from typing import Any
 
 from runner.cases.case import Job
 from runner.cases.recipe import Build, ProjectBuild, Recipe
-from runner.files import file_sha256
+from runner.files import file_sha256, file_version
 from runner.sweep.kept_builds import KeptBuild, real_path
 from runner.sweep.turns import NotPairedError
 
@@ -93,8 +93,14 @@ class RestoredBuild:
         return Recipe(tuple(sources), tuple(include), defines, flags, saved["kernel"])
 
     def verify(self, used: Iterable[str]) -> None:
-        """A file that is named by its absolute path is read there, so it must not have changed."""
-        for path in map(real_path, used):
+        """A file that is installed, or named by an absolute path, is read in place: it must be unchanged."""
+        for named in used:
+            path, installed = real_path(named), self._kept.installed.get(named)
+            if installed and installed != file_version(named):
+                raise NotPairedError(
+                    f"The build of {self._side} is gone: the installed {named} has changed, and packages are "
+                    "not kept. Compare the stored times, or build in place and import it from there."
+                )
             if path in self._kept.files and file_sha256(Path(path)) != self._kept.files[path]:
                 raise NotPairedError(
                     f"The build of {self._side} cannot be loaded: it takes {path} from there, and that has "

@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
 
 import runner
+from tests.conftest import CHECKOUT, run_runner
 from tests.results.rows import make_row, store_sweep
 
 OP = """
@@ -155,3 +157,32 @@ def test_changed_counts_of_the_model_are_listed(cli, project):
     ended = cli("compare")
     assert ["fp32", "gm_read_bytes", "4,096", "8,192"] in map(str.split, ended.out.splitlines())
     assert ended.code == 0 and "gm_write_bytes" not in ended.out
+
+
+def test_a_package_that_was_installed_anew_is_not_timed_against_itself(project):
+    packages = sysconfig.get_path("purelib", "posix_user", {"userbase": project.path / "user"})
+    env = {"PYTHONUSERBASE": str(project.path / "user"), "PYTHONPATH": f"{CHECKOUT}:{packages}"}
+    project.write("golden.py", "def copy(x):\n    return x\n")
+    project.write("mine.py", "import extension\ndef copy(x):\n    return x * extension.ONE\n")
+    project.write("conf/op/nap.yaml", OP % "{python: 'mine.py:copy', arrays: numpy}")
+    for text in ("ONE = 1", "ONE = 1.0"):
+        project.write(f"{packages}/extension.py", text)
+        assert run_runner("op=nap", "timing.timer=none", env=env).code == 0
+    ended = run_runner("compare", "--confirm", env=env)
+    assert ended.code == 2 and "packages are not kept" in " ".join(ended.out.split())
+
+
+def test_the_longest_unused_builds_go_beyond_the_limit(nap, project):
+    def kept():
+        return {each.name for each in project.path.glob("outputs/builds/*")}
+
+    nap(1)
+    first = kept()
+    project.write("outputs/builds/notes.txt", "mine")
+    nap(2, LIBRARY, "kept_builds_mib=0")
+    assert len(kept()) == 4 and len(kept() & first) == 1 and "notes.txt" in kept()  # the golden is shared
+
+
+def test_a_path_may_hold_an_apostrophe(nap, cli):
+    a, b = (nap(pause, LIBRARY, "output_dir=Ann's runs") for pause in (SHORT, LONG))
+    assert "1 slowdown" in cli("compare", a, b, "--confirm").out

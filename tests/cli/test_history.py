@@ -126,3 +126,9 @@ def test_a_short_spell_in_a_long_series_is_found_at_both_ends():
     times[200:210] *= 1.2
     times[400:] *= 1.03
     assert [step.at for step in find_steps(list(times), [True] * 500, 0.05)] == [200, 210]
+
+
+def test_a_build_differs_if_anything_that_its_library_uses_does(history):
+    same = {"commit": "a" * 40, "library_sha256": "1"}
+    out = history([*timed(10, 10, 10, build_id="a", **same), *timed(20, 20, 20, build_id="b", **same)])
+    assert "2.00x slower" in out and "same library" not in out
