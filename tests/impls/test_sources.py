@@ -103,3 +103,11 @@ def test_the_defines_reach_a_struct(read):
 def test_a_wrong_name_is_refused(read, name, words):
     with pytest.raises(ValueError, match=words):
         read(name)
+
+
+@pytest.mark.parametrize("condition", ["defined(__clang__)", "defined(__OPTIMIZE__)", "__AVX2__"])
+def test_a_type_that_the_compiler_decides_is_refused(project, condition):
+    text = f"#if {condition}\ntypedef int Count;\n#else\ntypedef long Count;\n#endif\nvoid k(Count n) {{}}"
+    declarations = Declarations(read_sources([project.write("k.cpp", text)], all_defines=True))
+    with pytest.raises(ValueError, match="depends on an #if"):
+        declarations.function("k")

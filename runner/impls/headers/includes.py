@@ -22,6 +22,8 @@ _DEFAULT = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined[\s(]+)(\w+)[\s)]*#\s*d
 _NO_FLAG = re.compile(
     r"defined|push|pop|true|false|__has_\w+|__(?:cplusplus|GNUC\w*|linux__|CYGWIN__|APPLE__)|_?WIN\d+|_MSC_VER"
 )
+# Set by the compiler, its flags or the system's headers, and so not among an impl's `defines`.
+_COMPILERS = re.compile(r"__(?:clang|OPTIMIZE|FAST_MATH|AVX|SSE|FMA|F16C|ARM_|WORDSIZE)\w*|_OPENMP")
 _MAX_GUESSES = 32  # each is one more parse
 
 
@@ -33,7 +35,7 @@ class Sources:
     texts: tuple[tuple[Path, str], ...] = ()  # of those and of what they include
     types: str = ""
     arguments: tuple[str, ...] = ()  # -I and -D
-    guesses: tuple[tuple[str, ...], ...] = ()  # further -D, which the user's build may have had
+    guesses: tuple[tuple[str, ...], ...] = ()  # further -D or -U, which the user's build may have had
 
 
 def read_sources(
@@ -68,7 +70,7 @@ def read_sources(
     macros = {**(_compiler_macros(files, code) if all_defines else {}), **(defines or {})}
     given = [f"-D{name}={value}" for name, value in macros.items()]
     settled = {*(defines or {}), *(name for _, name in DEFINE.findall(types))}
-    guesses = () if all_defines else _guess_flags(code, settled)
+    guesses = _guess_flags(code, settled, only_compilers=all_defines)
     return Sources(files, tuple(texts.items()), types, (*(f"-I{each}" for each in folders), *given), guesses)
 
 
@@ -80,7 +82,7 @@ def _compiler_macros(files: tuple[Path, ...], code: str) -> dict[str, int]:
     return {"__CCE_AICORE__": 220, "__NPU_ARCH__": 2201} if is_ascendc else {}
 
 
-def _guess_flags(code: str, settled: set[str]) -> tuple[tuple[str, ...], ...]:
+def _guess_flags(code: str, settled: set[str], only_compilers: bool) -> tuple[tuple[str, ...], ...]:
     """Each macro that an #if tests, at the values that could change the outcome, and then all at once."""
     code = code.replace("\\\n", " ")
     defaults = {name: value.strip() for name, value in _DEFAULT.findall(code)}
@@ -88,7 +90,11 @@ def _guess_flags(code: str, settled: set[str]) -> tuple[tuple[str, ...], ...]:
     flags: dict[str, None] = {}
     for condition in _TESTED.findall(code):
         for name in re.findall(r"\b[A-Za-z_]\w*", re.sub(r"__has_\w+\s*\(.*?\)", "", condition)):
-            if name not in settled and name not in guards and not _NO_FLAG.fullmatch(name):
+            if name in settled or (only_compilers and not _COMPILERS.fullmatch(name)):
+                continue
+            if name.startswith("__clang"):  # which libclang defines, whatever the compiler
+                flags[f"-U{name}"] = None
+            elif name not in guards and not _NO_FLAG.fullmatch(name):
                 numbers = map(int, re.findall(r"\b\d+", f"{condition} {defaults.get(name, '')}"))
                 values = [1, *(number + step for number in numbers for step in (0, 1))]
                 is_type = defaults.get(name, "").isidentifier()

@@ -22,6 +22,12 @@ typedef ::uint64_t uint64_t, uintptr_t, size_t;
 #define INT64_MAX __INT64_MAX__
 #define UINT32_MAX __UINT32_MAX__
 #define UINT64_MAX __UINT64_MAX__
+#define INT_MAX __INT_MAX__
+#define LONG_MAX __LONG_MAX__
+#define ULONG_MAX __UINT64_MAX__
+#define SIZE_MAX __SIZE_MAX__
+#define INTPTR_MAX __INTPTR_MAX__
+#define UINTPTR_MAX __UINTPTR_MAX__
 #define offsetof __builtin_offsetof
 #define __BEGIN_DECLS
 #define __END_DECLS
