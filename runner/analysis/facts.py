@@ -30,6 +30,8 @@ ADVICE = {
     "model": "The model computes this differently from the chip. Check the precision on an NPU.",
     "overread": "The kernel reads past the end of a tensor, and does not use what it finds. "
     "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
+    "returned_view": "The function returned a view of an input, or a broadcast, so its time holds no writing "
+    "of the output. Add .contiguous() or .clone() to time that too.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",
     "no_kernel": "The profiler has no kernel of this launch, as for a copy, a collective, or work done "
     "inside the call. So events timed it.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from runner.backends.interface import Call, Device, Runtime
 from runner.cases.expressions import Scope
 from runner.cases.tensors import Tensor
 from runner.errors import CaseError
+from runner.results.case_warning import CaseWarning
 from runner.results.row import TilingColumns
 
 
@@ -52,6 +53,10 @@ class Launcher(Protocol):
     @property
     def is_built_in(self) -> bool:
         """Whether it runs only the backend's own ops, which may count on the allocator's padding."""
+
+    @property
+    def warnings(self) -> Sequence[CaseWarning]:
+        """On its launches so far."""
 
     def arm(self, fresh: bool = False) -> list[Call]:
         """Does all that belongs outside the timed span. The calls are good for one launch.

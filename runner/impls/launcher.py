@@ -124,6 +124,10 @@ class StepLauncher:
         return sum(spans) if spans else None
 
     @property
+    def warnings(self) -> tuple[()]:
+        return ()
+
+    @property
     def is_built_in(self) -> bool:
         return all(isinstance(step, _AclnnStep) and step.is_built_in for step in self._steps)
 

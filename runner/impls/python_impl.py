@@ -18,6 +18,7 @@ from runner.impls.interface import Placement
 from runner.impls.python_memory import Views
 from runner.impls.python_outputs import Outputs
 from runner.impls.values import Handle
+from runner.results.case_warning import CaseWarning
 from runner.results.row import NO_TILING
 from runner.tensors.torch_tensors import map_nested
 
@@ -100,6 +101,7 @@ class PythonLauncher:
     ) -> None:
         """`arguments` are those by position, and those by keyword."""
         self.tensors = list(outputs.given)
+        self.warnings: list[CaseWarning] = []
         self._function = function
         self._arguments = arguments
         self._outputs = outputs
@@ -160,6 +162,13 @@ class PythonLauncher:
                 self._views.store(value, self._memory[tensor])
             except (ValueError, RuntimeError) as error:
                 raise CaseError("launch", f"What {reference} returned for '{tensor.name}' {error}") from None
+            if not self.warnings and self._is_view(value, tensor):
+                self.warnings.append(CaseWarning("returned_view", f"'{tensor.name}' is not written out"))
         if pairs:
             self._views.flush()
             self._device.synchronize()
+
+    def _is_view(self, value: Any, output: Tensor) -> bool:
+        """Then our copy into the output, which no sample holds, does work that a kernel would have to do."""
+        owners = {each.owner for each, view in self._memory.items() if self._views.shares_memory(value, view)}
+        return output.owner not in owners and (bool(owners) or self._views.is_broadcast(value))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,6 +35,10 @@ class Views(Protocol):
     def store(self, value: Any, view: Any) -> None:
         """Copies an output that was returned. Raises ValueError if it is not like the view."""
 
+    def shares_memory(self, value: Any, view: Any) -> bool: ...
+
+    def is_broadcast(self, value: Any) -> bool: ...
+
 
 def _stored(tensor: Tensor) -> tuple[tuple[int, ...], tuple[int, ...], DType]:
     """The shape, strides and dtype of what lies in memory. Packed int4 is bytes."""
@@ -55,6 +60,10 @@ def _require_alike(value: Any, view: Any, kind: str, *attributes: str) -> None:
             raise ValueError(f"has the {name} {got}, not {wanted}. Convert it in the function.")
     if tuple(value.shape) != tuple(view.shape) and not set(value.shape) | set(view.shape) <= {1}:
         raise ValueError(f"has the shape {list(value.shape)}, not {list(view.shape)}. Correct one of them.")
+
+
+def _repeats(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    return 0 not in shape and any(size > 1 and not step for size, step in zip(shape, strides, strict=True))
 
 
 class NumpyViews:
@@ -80,6 +89,12 @@ class NumpyViews:
     def store(self, value: Any, view: Any) -> None:
         _require_alike(value, view, "an array", "dtype")
         view[...] = value.reshape(view.shape)
+
+    def shares_memory(self, value: Any, view: Any) -> bool:
+        return np.may_share_memory(value, view)
+
+    def is_broadcast(self, value: Any) -> bool:
+        return _repeats(value.shape, value.strides)
 
 
 class TorchViews:
@@ -123,3 +138,9 @@ class TorchViews:
         _require_alike(value, view, "a tensor", "dtype", "device")
         if (value.data_ptr(), value.stride()) != (view.data_ptr(), view.stride()):
             view.copy_(value.detach().reshape(view.shape).clone())  # the two may overlap
+
+    def shares_memory(self, value: Any, view: Any) -> bool:
+        return bool(view.numel() and value.untyped_storage().data_ptr() == view.untyped_storage().data_ptr())
+
+    def is_broadcast(self, value: Any) -> bool:
+        return _repeats(value.shape, value.stride())

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from runner.backends.interface import Install
 from runner.cases.case import Case, Job
+from runner.cases.sharing import golden_is_on_device
 from runner.errors import BackendError
 from runner.sweep.device import IMPORTS_S, START_S, DeviceWorkers
 from runner.sweep.fingerprints import LoadedVersions
@@ -183,7 +184,9 @@ class IsolatedWorkers(DeviceWorkers):
         if outcome.faulted:
             self._end(key, gently=False)
         yield from self._reply(judge, job.settings.timeout_s)
-        if outcome.stage == "memory" and outcome.faulted:
+        # A device keeps its error for the life of the process.
+        may_have_faulted = outcome.stage == "golden" and golden_is_on_device(job, request.case)
+        if may_have_faulted or (outcome.stage == "memory" and outcome.faulted):
             self._end(judge, gently=False)
         worker.last_case = request.case if outcome.ran_cleanly and request.golden_for is None else None
         return outcome

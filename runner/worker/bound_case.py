@@ -14,6 +14,7 @@ from runner.cases.tensors import TensorId
 from runner.check.poison import Poison
 from runner.dtypes import DType
 from runner.impls.interface import Launcher, Placement
+from runner.results.case_warning import CaseWarning
 from runner.timing.measure import MakeTimer
 from runner.timing.timers import TimedLaunch, Timer
 from runner.worker.buffers import CaseBuffers, Violation, view_of
@@ -53,8 +54,8 @@ class Launchable(Protocol):
     def launch_unchecked(self) -> None:
         """On what the last one left, and planned anew."""
 
-    def overreads(self) -> list[str]:
-        """What the first launch read past its buffers."""
+    def warnings(self) -> list[CaseWarning]:
+        """On the first launch, such as what it read past its buffers."""
 
     def peek(self) -> Arrays:
         """A sample of the judged outputs' bits."""
@@ -183,8 +184,8 @@ class BoundCase:
         launcher.collect()
         self._mark("check")
 
-    def overreads(self) -> list[str]:
-        return self._overreads
+    def warnings(self) -> list[CaseWarning]:
+        return [*(CaseWarning("overread", each) for each in self._overreads), *self._launcher.warnings]
 
     def find_overrun(self) -> Violation | None:
         return self._buffers.find_overrun(self._padded)

@@ -59,8 +59,8 @@ class Checker:
         violation = self._launch(Poison.NAN)
         self.written = self._bound.read()
         outcome = self._verdict(violation, Poison.NAN)
-        overreads = [CaseWarning("overread", each) for each in self._bound.overreads()]
-        return replace(outcome, warnings=(*outcome.warnings, *overreads * (outcome.reason != "overrun")))
+        warnings = self._bound.warnings() if outcome.reason != "overrun" else []
+        return replace(outcome, warnings=(*outcome.warnings, *warnings))
 
     def after_timing(self, earlier: Outcome) -> Outcome:
         """Judges what the timed launches left. What they did to an input stays for `later` to find."""

@@ -15,6 +15,7 @@ from importlib.machinery import (
     FileFinder,
     SourceFileLoader,
 )
+from operator import attrgetter
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -112,7 +113,7 @@ class Functions:
         return function if use.arrays == function.arrays else replace(function, arrays=use.arrays)
 
     def _load(self, reference: str, origins: Origins) -> Function:
-        """`package.module:function` or `file.py:function`."""
+        """`package.module:function` or `file.py:function`. The function may be dotted, as in Gelu.apply."""
         key = (reference, origins.folders)
         if key not in self._functions:
             place, _, name = reference.rpartition(":")
@@ -121,7 +122,10 @@ class Functions:
                     f"'{reference}' is not a function. Write file.py:name or package.module:name."
                 )
             module = self._module(place, origins)
-            body = getattr(module, name, None)
+            try:
+                body = attrgetter(name)(module)
+            except AttributeError:
+                body = None
             if not callable(body):
                 defined = [each for each, value in vars(module).items() if inspect.isfunction(value)]
                 raise ValueError(f"{place} has no function '{name}'. {nearest(name, defined)}")

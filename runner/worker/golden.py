@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -126,6 +126,10 @@ def read_goldens(problem: Problem) -> Arrays:
 def _pair_with_outputs(problem: Problem, returned: Any) -> list[tuple[Tensor, Any]]:
     """Absent outputs, and those that no rule judges, may be None or left out."""
     outputs = problem.outputs
+    if isinstance(returned, Mapping):
+        if unknown := returned.keys() - outputs.keys():
+            raise ValueError(f"it returned the key {unknown.pop()!r}. Return those of: {', '.join(outputs)}.")
+        returned = tuple(map(returned.get, outputs))
     several = isinstance(returned, tuple) or (isinstance(returned, list) and len(outputs) > 1)
     values = list(returned) if several else [returned]
     present = {name: entry for name, entry in outputs.items() if entry is not None}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -32,9 +33,9 @@ from runner.worker.inputs import Arrays
 SLOW_S = 1.0  # below this, hashing the inputs and reading the result would save little
 _ENTRIES = f"{'[0-9a-f]' * 32}/*.npz"  # nothing else in the folder is ours to remove
 # These differ between two shells or two jobs, and no golden depends on them.
-_PASSING_VARIABLES = (
-    *("PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "DISPLAY", "WINDOWID", "STY", "TERM", "TMUX"),
-    *("SSH_", "XDG_", "DBUS_", "VSCODE_", "SLURM_", "SUBMITIT_", "PYTEST_", "RUNNER_", "GITHUB_", "CI_"),
+_PASSING_VARIABLES = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|TERM|TMUX"
+    r"|(TERM|TMUX|SSH|XDG|DBUS|VSCODE|SLURM|SUBMITIT|PYTEST|RUNNER|GITHUB|CI)_.*"
 )
 
 
@@ -144,9 +145,7 @@ def _surroundings() -> str:
         package / "worker" / f"{name}.py"
         for name in ("golden", "golden_cache", "inputs", "functions", "torch_calls")
     ] + [package / "tensors" / f"{name}.py" for name in ("convert", "torch_tensors")]
-    variables = sorted(
-        each for each in os.environ.items() if each[0] != "_" and not each[0].startswith(_PASSING_VARIABLES)
-    )
+    variables = sorted(each for each in os.environ.items() if not _PASSING_VARIABLES.fullmatch(each[0]))
     versions = [
         sys.version,
         np.__version__,

@@ -27,6 +27,10 @@ from runner.worker.weak_inputs import narrow_ranges, vacuous
 
 _METRICS = ("max_abs_err", "max_rel_err", "mean_rel_err", "rmse", "tolerance_used")
 _MOST_PER_WARNING = 3  # a list may hold thousands of tensors
+_WIDENED = (
+    "The golden's float inputs are {}. If it asks for their limits or their bits, "
+    "use its argument `dtype`, or set check.golden=native."
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Reference:
             key: self._judge(key, got) for key, got in outputs.items() if problem.rules[key.name].needs_golden
         }
         mismatches = [f"{key}: {found.message}" for key, found in judgements.items() if not found.passed]
+        if mismatches and self._golden_type != "native" and self._reruns and self._reruns.asks_about_dtypes:
+            mismatches[0] += f"\n{_WIDENED.format(self._golden_type)}"
         if judgements:
             accuracy = _accuracy(problem, self._golden_type, judgements)
         else:

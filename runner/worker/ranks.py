@@ -11,6 +11,7 @@ from runner.backends.context import DeviceContext
 from runner.backends.interface import Runtime
 from runner.check.poison import Poison
 from runner.errors import CaseError, SkippedError
+from runner.results.case_warning import CaseWarning
 from runner.timing.measure import MakeTimer
 from runner.timing.span import Sample
 from runner.timing.timers import Timer
@@ -110,8 +111,12 @@ class BoundCollective:
     def launch_unchecked(self) -> None:
         self._each(BoundCase.launch_unchecked)
 
-    def overreads(self) -> list[str]:
-        return [f"rank {rank}: {each}" for rank, case in enumerate(self._cases) for each in case.overreads()]
+    def warnings(self) -> list[CaseWarning]:
+        return [
+            CaseWarning(name, f"rank {rank}: {detail}")
+            for rank, case in enumerate(self._cases)
+            for name, detail in case.warnings()
+        ]
 
     def peek(self) -> Arrays:
         return {key: array for part in self._each(BoundCase.peek) for key, array in part.items()}

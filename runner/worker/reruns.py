@@ -47,6 +47,13 @@ class Reruns:
         }
         return list(members(named))
 
+    @property
+    def asks_about_dtypes(self) -> bool:
+        """Whether the golden seems to use a float type's limits or bits, which widening changes."""
+        code = getattr(self._golden.function.body, "__code__", None)
+        names = set(code.co_names if code else ())
+        return "finfo" in names or ("view" in names and bool(names & {"int16", "int32", "uint16", "uint32"}))
+
     def have_room(self) -> bool:
         tensors = [*self.taken, *members(self.problem.outputs)]
         elements = len(self.problem.rank_ids) * sum(

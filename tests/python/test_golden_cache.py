@@ -28,7 +28,7 @@ def golden(x):
     time.sleep(float(os.environ.get("SECONDS_TO_SLEEP", 1)))
     if "ASKS_A_PROGRAM" in os.environ:
         subprocess.run(["true"])
-    scale = early.SCALE * late.SCALE * float(Path("scale.txt").read_text()) * int(os.environ.get("SCALE", 1))
+    scale = early.SCALE * late.SCALE * float(Path("scale.txt").read_text()) * int(os.environ.get("TERMS", 1))
     # The masked elements are wrong, so a lost mask would fail.
     return np.ma.array(np.where(x > 0, x * scale, 7), mask=x <= 0)
 """
@@ -62,7 +62,7 @@ def test_a_second_sweep_computes_only_what_has_changed(rerun, project, monkeypat
     for other in ("seed=1", "check.golden=native", "golden_cache=false"):
         assert rerun(other) == ("pass", True), other
     assert rerun("check.golden=native") == ("pass", False)
-    monkeypatch.setenv("SCALE", "2")
+    monkeypatch.setenv("TERMS", "2")  # which only starts as a terminal's variables do
     assert rerun() == ("fail", True)
 
 

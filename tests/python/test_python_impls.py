@@ -97,3 +97,23 @@ def test_numpy_needs_no_torch(run, without_torch):
 def test_a_wrong_config_stops_the_sweep(run, override, message):
     with pytest.raises(runner.RunnerError, match=message):
         run("op=axpy", "impls=[returning]", f"op.impls.returning.{override}")
+
+
+@pytest.mark.parametrize("arrays", ["torch", "numpy"])
+def test_a_view_that_stands_for_the_work_is_warned_of(run, project, arrays):
+    project.write(
+        "moves.py",
+        "import numpy, torch\n"
+        "def view(x): return x.T\n"
+        "def copy(x): return x.T * 1\n"
+        "def in_place(x, out):\n    out[...] = x.T\n    return out\n"
+        "class Flat:\n"
+        "    def apply(x):\n"
+        "        return (torch if torch.is_tensor(x) else numpy).broadcast_to(x[0, :1] * 1, x.shape)\n",
+    )
+    own = {name: {"python": f"moves.py:{name}", "arrays": arrays} for name in ("view", "copy", "in_place")}
+    own["broadcast"] = {"python": "moves.py:Flat.apply", "arrays": arrays}
+    tensors = {"inputs": {"x": {"shape": [3, 3], "value": 2}}, "outputs": {"out": {"shape": [3, 3]}}}
+    frame = run({"op": {"name": "moves", **tensors, "golden": "moves.py:view", "impls": own}})
+    assert frame.passed.all(), frame.message.tolist()
+    assert ["returned_view" in each for each in frame.warnings] == [True, False, False, True]

@@ -82,3 +82,19 @@ def test_without_torch_an_op_that_needs_it_says_how_to_install_it(run, without_t
     ):
         run("op=linear", "isolate=true")
     assert run("op=vec_add", "impls=[aclnn]", "isolate=true").passed.all()
+
+
+def test_a_golden_may_return_its_outputs_by_name(run):
+    assert run("op=linear", "op.golden=references.py:by_name").passed.all()
+
+
+def test_a_golden_that_asks_about_its_widened_dtype_gets_a_hint(run):
+    asking = ("op=linear", "dtypes=[fp32]", "op.golden=references.py:with_limit")
+    assert "or set check.golden=native" in run(*asking).message[0]
+    assert run(*asking, "check.golden=native").passed.all()
+    assert "native" not in run(*asking, "op.golden=references.py:negated").message[0]
+
+
+def test_a_goldens_fault_on_the_device_costs_one_case(run):
+    faulting = ("op=linear", "dtypes=[fp32]", "op.golden=references.py:faulting", "grid.m=[1,2]")
+    assert run(*faulting, "check.device=true", "isolate=true").status.tolist() == ["error", "pass"]

@@ -49,6 +49,7 @@ def download(tensor: Tensor, placement: Placement) -> Array:
 
 class KernelLauncher:
     is_built_in = False
+    warnings = ()
 
     def __init__(
         self,

@@ -58,6 +58,7 @@ class PackageLauncher:
     """An input that is Scalar or ValueDepend is a host value in aclnn, so new data needs new arguments."""
 
     is_built_in = False
+    warnings = ()
 
     def __init__(self, op: PackagedOp, call: OperatorCall, placement: Placement) -> None:
         self._op = op

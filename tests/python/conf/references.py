@@ -47,3 +47,21 @@ def broken(x, w):
 
 def bfloat16_from_numpy(x, w):
     return torch.from_numpy(x @ w).bfloat16()
+
+
+def by_name(x, w):
+    return {"out": x @ w}
+
+
+def with_limit(x, w):
+    return x @ w + (torch.finfo(x.dtype).eps < 1e-10)
+
+
+FAULTS = []
+
+
+def faulting(x, w, m):
+    """As on a device, a fault lasts as long as its process."""
+    FAULTS.extend([m] * (m == 1))
+    assert not FAULTS, "the device has faulted"
+    return x @ w
