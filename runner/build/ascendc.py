@@ -1,16 +1,20 @@
 """Compiles AscendC for the model with an ordinary C++ compiler: preprocess, rewrite, compile.
 
+Like bisheng, it compiles a source once for each kind of core, but only if its code tells the kinds apart.
 CMake runs this file as a script before the package is installed, so it imports only the standard library.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +25,18 @@ FLAGS = (
     *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-attributes"),
     "-Wno-c++20-extensions",
 )
-_PRELUDE = (
-    *("-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"),
-    *("-include", "ascendc/language.h"),
+_PRELUDE = ("-D__CCE__", "-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-include", "ascendc/twin.h")
+_ON_VECTOR = ("-D__DAV_C220_VEC__", "-D__DAV_VEC__")
+_ON_CUBE = ("-D__DAV_C220_CUBE__", "-D__DAV_CUBE__")
+_CORE_MACROS = re.compile(rb"__DAV_(?:C220_)?(?:VEC|CUBE)__")
+# In the user's words, joined by spaces.
+_CUBE_WORK = re.compile(
+    r" (?:Mmad|Fixpipe|LoadData|LoadDataWithTranspose|MatmulImpl|ascendc_uses_matmul\w*"
+    r"|\w*Position :: (?:[ABC][12]|CO1)) "
 )
+_CUBE_MARK = re.compile(r" (?:__cube__|__mix__ \( [^0]\w*|KERNEL_TYPE_(?:MIX_)?AIC_\w+) ")
+_VECTOR_WORK = re.compile(r" (?:VECIN|VECOUT|VECCALC|LCM|UB|TBuf < >|ascendc_uses_matmul|g_coreType) ")
+_TYPE_WORDS = re.compile(r"const|volatile|__restrict\w*|(?:un)?signed|char|short|int|long|bool|float|double")
 
 _SIGNS = re.compile(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b|<<<(?!<)[^;]*>>>\s*\(")
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
@@ -37,6 +49,9 @@ _PARAMETER = re.compile(r"\s*([\w\s:]*?[\w*][\s*]*?(?:\*[\w\s*]*?)?)\s*\b(\w+)\s
 _NUMBER_TYPE = re.compile(
     r"(?:(?:const|(?:un)?signed|char|short|int|long|bool|float|double|size_t|u?int\d+_t)\s*)+"
 )
+_ADDRESSED_TO = re.compile(
+    r"(?:\[ host ,|(?:inline|\)) \[) aicore \]$"
+)  # as in `inline [host, aicore] int f()`
 _BEFORE_STATEMENT = (";", "{", "}", ")", ":", "else", "do")
 
 _WORDS_OF_950 = re.compile(r"MicroAPI|RegTensor|MaskReg|Simt|asc_vf_call|__VEC_SCOPE__|__sim[dt]_\w+__")
@@ -44,6 +59,10 @@ FOR_950 = (
     "{} is for the Ascend 950's register or SIMT programming. The model imitates the 910B, which has neither."
 )
 _HIDDEN_TEMPLATE = re.compile(r"[‘'](\w+)[’'] was not declared in this scope; did you mean .AscendC::\1\b")
+
+
+# From a kernel's parameters and arguments, what goes before its body and after it.
+_Pairing = Callable[[list[str], list[str]], tuple[str, str]]
 
 
 class Refusal(Exception):
@@ -94,31 +113,129 @@ def compile_object(
     run: Callable[[Sequence[str]], subprocess.CompletedProcess[str]] = _run,
 ) -> subprocess.CompletedProcess[str]:
     """Compiles one AscendC source. `flags` hold include_flags(); the messages are in `stderr`."""
-    expanded = output.with_suffix(".ii")
+    build = _Build([*compiler, *FLAGS, *flags], run)
     listing = ["-MD", "-MF", str(depfile), "-MT", str(output)] if depfile else []
-    common = [*compiler, *FLAGS, *flags]
     try:
-        done = run([*common, *_PRELUDE, *listing, "-E", "-x", "c++", str(source), "-o", str(expanded)])
-        if done.returncode != 0:
-            return done
-        expanded.write_bytes(rewrite(expanded.read_bytes().decode("latin-1")).encode("latin-1"))
-        # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
-        command = [*common, "-Wno-unused-command-line-argument", "-c", str(expanded), "-o", str(output)]
-        done = run(command)
-        # Bisheng finds `Add<T>(x, ...)` in the namespace of x. GCC does so only as C++20.
-        return run([*command, "-std=c++20"]) if _HIDDEN_TEMPLATE.search(done.stderr) else done
+        with tempfile.TemporaryDirectory(dir=output.parent) as name:
+            folder = Path(name)
+            for_vector = for_cube = build.preprocess(source, folder, [*_ON_VECTOR, *listing])
+            asks_macros = for_vector.asks_macros()
+            if asks_macros or (" g_coreType " in for_vector.joined and for_vector.has_cube_code):
+                for_cube = build.preprocess(source, folder, [*_ON_CUBE, *listing])
+                if depfile and asks_macros:
+                    _add_dependencies(depfile, for_vector.files)
+            opening = _opening_of_unmarked(for_vector, for_cube)
+            if for_cube is for_vector or not (for_vector.has_cube_code or for_cube.has_cube_code):
+                return build.compile(_rewrite(for_vector, opening), folder / "both.ii", output)
+            return build.compile_twins(
+                _rewrite(for_vector, opening, _enter_twin), _rewrite(for_cube, "", _be_twin), folder, output
+            )
+    except _Failed as failure:
+        return failure.done
     except Refusal as refusal:
         return subprocess.CompletedProcess(
-            common, 1, "", str(refusal).encode("latin-1").decode(errors="replace")
+            build.command, 1, "", str(refusal).encode("latin-1").decode(errors="replace")
         )
-    finally:
-        expanded.unlink(missing_ok=True)
 
 
-def rewrite(expanded: str) -> str:
+class _Failed(Exception):
+    def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
+        self.done = done
+
+
+@dataclass(frozen=True)
+class _Build:
+    command: list[str]
+    run: Callable[[Sequence[str]], subprocess.CompletedProcess[str]]
+
+    def check(self, *command: str | Path) -> str:
+        done = self.run(list(map(str, command)))
+        if done.returncode != 0:
+            raise _Failed(done)
+        return done.stdout
+
+    def preprocess(self, source: Path, folder: Path, flags: Sequence[str]) -> _Expanded:
+        expanded = folder / "expanded.ii"
+        self.check(*self.command, *_PRELUDE, *flags, "-E", "-x", "c++", source, "-o", expanded)
+        return _Expanded(expanded.read_bytes().decode("latin-1"))
+
+    def compile(self, text: str, place: Path, output: Path) -> subprocess.CompletedProcess[str]:
+        place.write_bytes(text.encode("latin-1"))
+        # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
+        command = [*self.command, "-Wno-unused-command-line-argument", "-c", str(place), "-o", str(output)]
+        done = self.run(command)
+        # Bisheng finds `Add<T>(x, ...)` in the namespace of x. GCC does so only as C++20.
+        return self.run([*command, "-std=c++20"]) if _HIDDEN_TEMPLATE.search(done.stderr) else done
+
+    def compile_twins(
+        self, for_vector: str, for_cube: str, folder: Path, output: Path
+    ) -> subprocess.CompletedProcess[str]:
+        """Joins both objects. The second gets names of its own, and runs none of the host's constructors."""
+        vector, cube, names = folder / "vector.o", folder / "cube.o", folder / "names"
+        with ThreadPoolExecutor() as pool:
+            places = [vector.with_suffix(".ii"), cube.with_suffix(".ii")]
+            results = list(pool.map(self.compile, [for_vector, for_cube], places, [vector, cube]))
+        for done in results:
+            if done.returncode != 0:
+                return done
+        nm, objcopy = (
+            self.check(*self.command, f"-print-prog-name={name}").strip() for name in ("nm", "objcopy")
+        )
+        defined = [line.split()[0] for line in self.check(nm, "-P", "--defined-only", cube).splitlines()]
+        names.write_text(
+            "".join(f"{name} {name}.cube\n" for name in dict.fromkeys(defined) if name[0] not in ".$")
+        )
+        sections = [
+            "--remove-section=.init_array",
+            "--rename-section=.fini_array=.init_array.00101",
+        ]  # see twin.h
+        self.check(objcopy, f"--redefine-syms={names}", *sections, cube)
+        linker = self.command[: self.command.index(FLAGS[0])]
+        self.check(*linker, "-r", "-nostdlib", vector, cube, "-o", output)
+        return results[0]
+
+
+class _Expanded:
+    """A preprocessed source."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.spans = list(_users_spans(text))
+        self.files = {
+            Path(os.fsdecode(name.encode("latin-1"))) for name, _, _ in self.spans if name[0] != "<"
+        }
+        self.tokens = [
+            _Token(token[0], token.start())
+            for _, start, end in self.spans
+            for token in _TOKEN.finditer(text, start, end)
+            if token[0][0] != "#"
+        ]
+        self.words = [token.text for token in self.tokens]
+        self.joined = f" {' '.join(self.words)} "
+        self.has_cube_work = _CUBE_WORK.search(self.joined) is not None
+        self.has_cube_code = self.has_cube_work or _CUBE_MARK.search(self.joined) is not None
+
+    def asks_macros(self) -> bool:
+        return any(_CORE_MACROS.search(path.read_bytes()) for path in self.files if path.is_file())
+
+
+def _add_dependencies(depfile: Path, files: Iterable[Path]) -> None:
+    listed = " ".join(str(path).replace(" ", "\\ ") for path in sorted(files) if path.is_file())
+    depfile.write_bytes(depfile.read_bytes().rstrip() + os.fsencode(f" {listed}\n"))
+
+
+def _opening_of_unmarked(for_vector: _Expanded, for_cube: _Expanded) -> str:
+    """Bisheng tells the cores of such a kernel from its instructions."""
+    if not (for_vector.has_cube_work or for_cube.has_cube_work):
+        return ""
+    if _VECTOR_WORK.search(for_vector.joined) or for_cube.words != for_vector.words:
+        return "::ascendc::infer_cores();"
+    return "::ascendc::mix<1, 0>();"
+
+
+def _rewrite(source: _Expanded, opening: str, pair: _Pairing | None = None) -> str:
     """Turns preprocessed AscendC into C++, and keeps every token on its line."""
-    tokens = list(_users_tokens(expanded))
-    words = [token.text for token in tokens]
+    expanded, tokens, words = source.text, source.tokens, source.words
     entries = []
     print_start = len(expanded.partition("print_in_kernel")[0])  # a printf before our header is the host's
     for at, token in enumerate(tokens):
@@ -129,7 +246,16 @@ def rewrite(expanded: str) -> str:
             if token.text == "<<<" and words[at - 1] != "operator":
                 _rewrite_launch(tokens, words, at)
             elif token.text == "__global__":
-                entries += _rewrite_entry(tokens, words, at)
+                entries += _rewrite_entry(tokens, words, at, opening, pair)
+            elif (
+                pair is _be_twin and token.text in ("destructor", "__destructor__") and words[at + 1] in ")]"
+            ):
+                token.new = "unused" if words[at - 2 : at] in (["(", "("], ["gnu", "::"]) else None
+            elif token.text in ("__vector__", "__cube__"):
+                token.remove()
+            elif token.text == "aicore" and _ADDRESSED_TO.search(" ".join(words[max(at - 4, 0) : at + 2])):
+                for each in tokens[at - (1 if words[at - 1] == "[" else 3) : at + 2]:
+                    each.remove()
             elif (
                 token.start > print_start
                 and words[at : at + 2] == ["printf", "("]
@@ -142,7 +268,7 @@ def rewrite(expanded: str) -> str:
                 "A kernel is `__global__ void name(...) {...}`, "
                 "and a launch is `name<<<blocks, nullptr, stream>>>(...)`."
             ) from None
-    _drop_twins(tokens, words)
+    _drop_duplicates(tokens, words)
 
     pieces, done = [], 0
     for token in tokens:
@@ -161,6 +287,9 @@ class _Token:
     start: int
     new: str | None = None
 
+    def remove(self) -> None:
+        self.new = "" if self.new is None else self.new.removesuffix(self.text)
+
     def wrap(self, before: str = "", after: str = "") -> None:
         self.new = before + (self.text if self.new is None else self.new) + after
 
@@ -171,16 +300,15 @@ class _Stub:
     definition: str
 
 
-def _users_tokens(expanded: str) -> Iterator[_Token]:
-    """All but those of system headers, which are most of the text."""
+def _users_spans(expanded: str) -> Iterator[tuple[str, int, int]]:
+    """The file, start and end of all text but that of system headers, which is most of it."""
     markers = list(_LINE_MARKER.finditer(expanded))
     system = {marker[2] for marker in markers if {"1", "3"} <= set(marker[3].split())}
     for marker, end in zip(
         markers, [*(marker.start() for marker in markers[1:]), len(expanded)], strict=True
     ):
         if marker[2] not in system:
-            found = _TOKEN.finditer(expanded, marker.end(), end)
-            yield from (_Token(token[0], token.start()) for token in found if token[0][0] != "#")
+            yield marker[2], marker.end(), end
 
 
 def _place(expanded: str, offset: int) -> str:
@@ -220,7 +348,9 @@ def _rewrite_launch(tokens: Sequence[_Token], words: Sequence[str], at: int) -> 
     tokens[last].new, tokens[last + 1].new, tokens[last + 2].new = ")", ")", ""
 
 
-def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> list[tuple[str, str]]:
+def _rewrite_entry(
+    tokens: Sequence[_Token], words: Sequence[str], at: int, unmarked: str, pair: _Pairing | None
+) -> list[tuple[str, str]]:
     """Removes a kernel's qualifiers. Returns its name and parameters, if a stub can launch it."""
     first = at
     while first > 0 and words[first - 1] not in (";", "{", "}"):
@@ -230,8 +360,8 @@ def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> l
     tokens[at].new = ""
     opening = ""
     for index in range(first, end):
-        if words[index] == "__cube__":
-            tokens[index].new, opening = "", "::ascendc::mix<1, 0>();"
+        if words[index] in ("__cube__", "__vector__"):
+            opening = "::ascendc::mix<1, 0>();" if words[index] == "__cube__" else "::ascendc::mix<0, 1>();"
         elif words[index] == "__mix__":
             close = _partner(words, index + 1)
             opening = f"::ascendc::mix<{' '.join(words[index + 2 : close])}>();"
@@ -246,6 +376,12 @@ def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> l
         tokens[first].wrap(before='extern "C++" ')
     if words[end] == ";":
         return []
+    if unmarked and not opening and "kCubesOfType" not in words[end : _end_of_body(words, end)]:
+        opening = unmarked
+    if pair:
+        before, after = pair(*_parameters(tokens, words, end))
+        opening = before + opening
+        tokens[_end_of_body(words, end)].wrap(before=after)
     tokens[end].wrap(after=opening)
     if not (is_plain or '"C"' in head) or words[end - 1] != ")" or _is_in_namespace(words, first):
         return []
@@ -253,7 +389,7 @@ def _rewrite_entry(tokens: Sequence[_Token], words: Sequence[str], at: int) -> l
     return [(words[parenthesis - 1], " ".join(words[parenthesis + 1 : end - 1]))]
 
 
-def _drop_twins(tokens: Sequence[_Token], words: Sequence[str]) -> None:
+def _drop_duplicates(tokens: Sequence[_Token], words: Sequence[str]) -> None:
     """Bisheng lets a function be defined for the host and again as __aicore__. Of equal ones, one stays."""
     namespaces: list[str] = []
     seen: set[tuple[str, ...]] = set()
@@ -274,6 +410,58 @@ def _drop_twins(tokens: Sequence[_Token], words: Sequence[str]) -> None:
                 seen.add(definition)
         if depth == 0 and word in ("{", "}", ";"):
             start = at + 1
+
+
+def _end_of_body(words: Sequence[str], at: int) -> int:
+    depth = 1
+    while depth > 0:
+        at += 1
+        depth += (words[at] == "{") - (words[at] == "}")
+    return at
+
+
+def _parameters(tokens: Sequence[_Token], words: Sequence[str], body: int) -> tuple[list[str], list[str]]:
+    """The declarations of a kernel's parameters, and the arguments that pass them on. Names the unnamed."""
+    close = body - 1 - (words[body - 1] == "noexcept")
+    depth, start = 0, _partner(words, close) + 1
+    declarations: list[str] = []
+    arguments: list[str] = []
+    for end in range(start, close + 1):
+        if end < close and (depth > 0 or words[end] != ","):
+            depth += (words[end] in "(<{") - (words[end] in ")>}")
+            continue
+        last = next((index for index in range(start, end) if words[index] == "="), end)
+        parameter = list(words[start:last])
+        if parameter not in ([], ["void"]):
+            *kind, name = parameter[: parameter.index("[")] if "[" in parameter else parameter
+            has_type = any(word not in ("const", "volatile", "struct", "typename") for word in kind)
+            if not (
+                has_type and name.isidentifier() and kind[-1] != "::" and not _TYPE_WORDS.fullmatch(name)
+            ):
+                name = f"ascendc_parameter_{len(arguments)}"
+                tokens[last - 1].wrap(after=f" {name}")
+                parameter.append(name)
+            declaration = " ".join(parameter).replace(". . .", "...").replace("& &", "&&")
+            declarations.append(declaration)
+            arguments.append(f"{name}..." if "..." in declaration else name)
+        start = end + 1
+    return declarations, arguments
+
+
+def _enter_twin(_: list[str], arguments: list[str]) -> tuple[str, str]:
+    kinds = ", ".join(re.sub(r"\w+", r"decltype(\g<0>)", argument) for argument in arguments)
+    twin = f"::ascendc::Twins<ascendc_twin>::template find<{kinds}>()"
+    return (
+        f"struct ascendc_twin {{}}; if (::ascendc::is_cube_core()) return {twin}({', '.join(arguments)});",
+        "",
+    )
+
+
+def _be_twin(declarations: list[str], arguments: list[str]) -> tuple[str, str]:
+    return (
+        f"struct ascendc_twin {{ static void run({', '.join(declarations)}) {{",
+        f"}} }}; (void)&::ascendc::Twins<ascendc_twin>::enlist; ascendc_twin::run({', '.join(arguments)});",
+    )
 
 
 def _is_in_namespace(words: Sequence[str], at: int) -> bool:

@@ -7,11 +7,7 @@ import re
 from runner.build.ascendc import FOR_950
 
 _HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
-_CUBE_NAMES = re.compile(
-    r"[Mm]atmul\w*|MultiCoreMatmul\w+|REGIST_MATMUL_OBJ|TCubeTiling|CubeFormat|Mmad\w*|LoadData\w*|Fixpipe\w*"
-    r"|N[dz]2N[dz]Params|Conv[23]D\w*|InitConstValue\w*"
-)
-_CUBE_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
+_CLASS_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
 # CANN's, so they are gaps of the model even where the source leaves the namespace out.
 _LACKING_NAMES = re.compile(
     r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"
@@ -19,6 +15,7 @@ _LACKING_NAMES = re.compile(
     r"|SelectWithBytesMask|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation"
     r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
     r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
+    r"|Conv[23]D\w*|\w+WithSparse|LoadData(?:Unzip|3DParamsV1|2DParamsV2)|LoadImageToLocal|Nz2NdParams\w*"
 )
 _MISSING_NAME = re.compile(
     r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"
@@ -53,8 +50,8 @@ def explain(messages: str) -> str | None:
         return f"{place}: the model lacks this: {gap[2]}. It may still run on an NPU."
     if _HEADERS_OF_950.search(text):
         return f"{place}: {FOR_950.format('This header')}"
-    if _CUBE_HEADERS.search(text):
-        return f"{place}: the model lacks this: cube cores, for this header. It may still run on an NPU."
+    if _CLASS_HEADERS.search(text):
+        return f"{place}: the model lacks this: the library class of this header. It may still run on an NPU."
     if _BRACES_IN_LAUNCH.search(text):
         return (
             f"{place}: the model lacks this: a bare {{...}} in a launch. Name its type, as in Tiling{{...}}."
@@ -65,10 +62,6 @@ def explain(messages: str) -> str | None:
         return f"{place}: the model lacks this: ?: between {mixed[1]} and another type. Cast one side."
     if missing := _MISSING_NAME.search(text):
         name = missing[missing.lastgroup or 0]
-        if _CUBE_NAMES.fullmatch(name):
-            return (
-                f"{place}: the model lacks this: cube cores, which {name} needs. It may still run on an NPU."
-            )
         if name.startswith(("GET_TILING_DATA", "TILING_KEY_IS")):
             return f"{place}: only an operator project's build supplies {name}. Name its folder in `project`."
         if name == "ASCENDC_TILING_STRUCT":

@@ -45,8 +45,8 @@ Seconds = Annotated[float, Interval(gt=0, le=1_000_000), _NO_TRUTH_VALUE]
 Expression = Any  # a literal, the text of an expression, or a list or mapping of those
 RULES = ("auto", "exact", "allclose", "quantised", "norm", "catlass", "cann", "cann_legacy", "none")
 HAZARDS = (
-    *("pipe_order", "core_race", "alignment", "ub_capacity", "local_bounds", "global_bounds"),
-    *("uninitialised", "queue", "flag", "deadlock", "argument"),
+    *("pipe_order", "core_race", "alignment", "ub_capacity", "cube_capacity", "local_bounds"),
+    *("global_bounds", "uninitialised", "queue", "flag", "deadlock", "argument"),
 )
 RESERVED_NAMES = ("dtype", "stream", "backend", "device")
 GOLDEN_TYPES = ("fp64", "fp32", "native", "file", "none")

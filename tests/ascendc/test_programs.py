@@ -98,3 +98,21 @@ def test_host_code_may_come_before_the_kernels_header_and_repeat_its_functions(c
         int main() { show(sizes::half_of(8) + other::half_of(20) + clz(1)); }"""
     assert compile_text(program).stderr == ""
     assert start(link()).stdout == "77"
+
+
+@pytest.mark.parametrize("compiler", ["c++", "clang++"])
+def test_each_kind_of_core_runs_its_own_compile(compile_text, link, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    done = compile_text(Path(__file__).with_name("mixed.asc").read_text(), compiler=compiler, flags=["-Wall"])
+    assert (done.returncode, done.stderr) == (0, "")
+    ran = start(link(compiler))
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert ran.stdout.splitlines() == [
+        "host",
+        "vector 0 of kind 2 has 7",
+        "cube 0 of kind 1 has 7",
+        "vector 1 of kind 2 has 7",
+        "only cube",
+        "end",
+    ]

@@ -20,13 +20,16 @@ __global__ __aicore__ void k(LocalTensor<bfloat16_t> b, LocalTensor<half> h) {
     [
         ("Add(b, b, b, 8)", "the Ascend 910B lacks this: Add takes only half, float, int16_t, int32_t."),
         ("Cast(b, h, RoundMode::CAST_RINT, 8)", "the Ascend 910B lacks this: no Cast joins these two types"),
-        ("TQue<TPosition::A1, 1> queue", "the model lacks this: the memories of a cube core."),
-        ("MmadParams params", "the model lacks this: cube cores, which MmadParams needs."),
+        ("TQue<TPosition::TSCM, 1> queue", "the model lacks this: the positions TSCM, SPM and CO2."),
+        ("MmadWithSparse(h, h)", "the model lacks this: MmadWithSparse."),
         ("AscendC::Novel(h, h)", "the model lacks this: AscendC::Novel. If it is spelt right"),
         ("true ? h.GetValue(0) : 0.5f", "the model lacks this: ?: between half and another type."),
         ("DTYPE_X value", "DTYPE_X is not defined. Give it in the impl's `defines`"),
         ("LayerNorm(h, h)", "the model lacks this: LayerNorm."),
-        ('#include "lib/matmul_intf.h"\n', "the model lacks this: cube cores, for this header."),
+        (
+            '#include "lib/conv/conv3d/conv3d_api.h"\n',
+            "the model lacks this: the library class of this header.",
+        ),
     ],
 )
 def test_a_gap_is_named_at_the_users_line(compile_text, compiler, statement, expected):

@@ -1,4 +1,4 @@
-// TPipe, TBufPool and tensors at a fixed address: the ways to get UB.
+// TPipe, TBufPool and tensors at a fixed address: the ways to get a core's memory.
 #include "buffers.h"
 
 #include "ascendc/rearrange.h"
@@ -8,31 +8,42 @@
 namespace ascendc {
 namespace {
 
+using AscendC::Hardware;
+
 constexpr uint32_t kMostBuffers = 64;
+constexpr int32_t kPipePools = int(Hardware::MAX) - int(Hardware::UB);
 
-uint64_t whole_blocks(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
+Kind capacity_of(Hardware memory) { return memory == Hardware::UB ? Kind::ub_capacity : Kind::cube_capacity; }
 
-Buffers::Pool& pool_of(Core& core, const Call& call, int32_t pool) {
-    if (pool == kNone) core.stop(Kind::queue, call, {" uses a TBufPool that has no memory. Call InitBufPool first."});
-    return core.buffers.pools[pool];
+void note_peak(Core& core, Hardware memory, uint32_t end) {
+    if (memory == Hardware::UB && !core.is_cube) core.ub.peak_bytes = std::max(core.ub.peak_bytes, end);
 }
 
-uint32_t take_bytes(Core& core, const Call& call, int32_t id, uint64_t bytes) {
-    Buffers::Pool& pool = pool_of(core, call, id);
+uint32_t take_bytes(Core& core, const Call& call, int32_t id, Hardware memory, uint64_t bytes) {
+    if (id == kNone) core.stop(Kind::queue, call, {" uses a TBufPool that has no memory. Call InitBufPool first."});
+    Buffers::Pool& pool = core.buffers.pools[id == kPipePool ? int(memory) - int(Hardware::UB) : id];
+    if (pool.memory != memory) {
+        core.stop(Kind::argument, call, {" asks for ", kind_of(memory).name, " from a pool in ", kind_of(pool.memory).name, "."});
+    }
     if (bytes > pool.end - pool.next) {
-        core.stop(Kind::ub_capacity, call,
+        core.stop(capacity_of(memory), call,
                   {" needs ", bytes, " bytes, but ", pool.next - pool.begin, " of the ", pool.end - pool.begin, " in ",
-                   id == kPipePool ? "UB" : "its pool", " are taken. Use smaller tiles or fewer buffers."});
+                   id == kPipePool ? kind_of(memory).name : "its pool", " are taken. Use smaller tiles or fewer buffers."});
     }
     pool.next += bytes;
-    core.ub.peak_bytes = std::max(core.ub.peak_bytes, pool.next);
+    note_peak(core, memory, pool.next);
     return pool.next - bytes;
+}
+
+void empty_pool(Buffers& buffers, int32_t id) {
+    buffers.pools[id].buffers.clear();
+    for (int32_t each = id; each < (id == kPipePool ? kPipePools : id + 1); ++each) buffers.pools[each].next = buffers.pools[each].begin;
 }
 
 int32_t add_buffers(Core& core, const Call& call, int32_t id, AscendC::TPosition position, uint32_t count,
                     uint32_t length, Buffers::State state) {
-    const uint64_t rounded = whole_blocks(length);
-    uint32_t address = take_bytes(core, call, id, count * rounded);
+    const uint64_t rounded = round_up(length, kBlockBytes);
+    uint32_t address = take_bytes(core, call, id, GetPhyType(position), count * rounded);
     const uint32_t bytes = rounded;
     Buffers::Pool& pool = core.buffers.pools[id];
     auto& buffers = core.buffers.buffers;
@@ -57,9 +68,12 @@ void Buffers::clear() {
     placed_end = 0;
     queues.clear();
     buffers.clear();
-    pools.resize(1);
-    pools[kPipePool].buffers.clear();
-    pools[kPipePool] = {0, kUbBytes, 0, kMostBuffers, std::move(pools[kPipePool].buffers)};
+    for (int32_t id = pools.size(); id < kPipePools; ++id) {
+        const auto memory = Hardware(int(Hardware::UB) + id);
+        pools.push_back({memory, 0, kind_of(memory).bytes, 0, kMostBuffers});
+    }
+    pools.resize(kPipePools);
+    empty_pool(*this, kPipePool);
 }
 
 void Buffers::report_leaks(int32_t pool) {
@@ -78,19 +92,21 @@ void Buffers::report_leaks(int32_t pool) {
 
 void open_pipe(const Call& call, AscendC::TPipe* pipe) {
     Core& core = this_core(call);
-    Buffers::Pool& pool = core.buffers.pools[kPipePool];
-    if (core.buffers.pipe && core.buffers.pipe != pipe && pool.next > 0) {
+    const auto pools = core.buffers.pools.begin();
+    const bool has_memory = std::any_of(pools, pools + kPipePools, [](const Buffers::Pool& pool) { return pool.next > 0; });
+    if (core.buffers.pipe && core.buffers.pipe != pipe && has_memory) {
         core.fail(Kind::queue, call, {" starts a second TPipe, whose buffers lie over those of the first. "
                                       "Share one, or Destroy the first."});
     }
     core.buffers.pipe = pipe;
-    pool.next = 0;
-    pool.buffers.clear();
+    empty_pool(core.buffers, kPipePool);
+    core.events.lend_to_pipe(call);
 }
 
 void close_pipe(const Call& call, bool drains_pipes) {
     Core& core = this_core(call);
     reset_pool(call, kPipePool);
+    core.events.take_from_pipe(call);
     if (drains_pipes) core.pipes.drain();
     core.buffers.pipe = nullptr;
 }
@@ -106,14 +122,14 @@ void reset_pipe(const Call& call) {
     reset_registers(call);
 }
 
-int32_t init_pool(const Call& call, int32_t parent, uint32_t length, int32_t shared, uint32_t most_buffers) {
+int32_t init_pool(const Call& call, int32_t parent, Hardware memory, uint32_t length, int32_t shared, uint32_t most_buffers) {
     Core& core = this_core(call);
-    const uint64_t bytes = whole_blocks(length);
+    const uint64_t bytes = round_up(length, kBlockBytes);
     if (shared != kNone && bytes > core.buffers.pools[shared].end - core.buffers.pools[shared].begin) {
-        core.stop(Kind::ub_capacity, call, {" asks for ", bytes, " bytes, more than the pool that it shares has."});
+        core.stop(capacity_of(memory), call, {" asks for ", bytes, " bytes, more than the pool that it shares has."});
     }
-    const uint32_t begin = shared == kNone ? take_bytes(core, call, parent, bytes) : core.buffers.pools[shared].begin;
-    core.buffers.pools.push_back({begin, uint32_t(begin + bytes), begin, most_buffers});
+    const uint32_t begin = shared == kNone ? take_bytes(core, call, parent, memory, bytes) : core.buffers.pools[shared].begin;
+    core.buffers.pools.push_back({memory, begin, uint32_t(begin + bytes), begin, most_buffers});
     return core.buffers.pools.size() - 1;
 }
 
@@ -124,8 +140,7 @@ void reset_pool(const Call& call, int32_t id) {
     core.buffers.report_leaks(id);
     Buffers::Pool& pool = core.buffers.pools[id];
     for (const int32_t index : pool.buffers) take_over(core, core.buffers.buffers[index].freed);
-    pool.buffers.clear();
-    pool.next = pool.begin;
+    empty_pool(core.buffers, id);
 }
 
 int32_t init_queue(const Call& call, int32_t pool, const QueueKind& kind, uint32_t count, uint32_t bytes) {
@@ -163,22 +178,23 @@ Local unallocated_ub(const Call& call) {
 
 Local place_tensor(const Call& call, AscendC::TPosition position, uint32_t address, uint64_t bytes) {
     Core& core = this_core(call);
-    if (GetPhyType(position) != AscendC::Hardware::UB) {
-        core.stop(Kind::unsupported, call, {" asks for the memory of a cube core, which the model lacks."});
+    const Hardware memory = GetPhyType(position);
+    if (!is_modelled(position)) refuse(call, "the position TSCM, SPM or CO2");
+    const uint64_t end = round_up(address + bytes, kBlockBytes);
+    if (end > kind_of(memory).bytes) {
+        core.stop(capacity_of(memory), call,
+                  {" ends at byte ", end, ", but ", kind_of(memory).name, " has ", kind_of(memory).bytes, ". Use smaller tiles or fewer buffers."});
     }
-    const uint64_t end = whole_blocks(address + bytes);
-    if (end > kUbBytes) {
-        core.stop(Kind::ub_capacity, call,
-                  {" ends at byte ", end, ", but UB has ", kUbBytes, ". Use smaller tiles or fewer buffers."});
-    }
-    core.ub.peak_bytes = std::max<uint32_t>(core.ub.peak_bytes, end);
-    core.buffers.placed_end = std::max<uint32_t>(core.buffers.placed_end, end);
+    note_peak(core, memory, end);
+    if (memory == Hardware::UB) core.buffers.placed_end = std::max<uint32_t>(core.buffers.placed_end, end);
     return {address, uint32_t(bytes), address, uint32_t(end), kNone, position};
 }
 
 // Stores through the pointer go unseen, so the whole buffer counts as written from here on.
 uint64_t expose_address(const Call& call, const Local& tensor) {
     Core& core = this_core(call);
+    const Hardware memory = GetPhyType(tensor.position);
+    if (memory != Hardware::UB && memory != Hardware::MAX) return tensor.address;  // no pointer reaches a cube core's memory
     if (core.is_checked) {
         core.ub.reach(tensor.buffer_end);
         core.ub.junk.set(tensor.buffer_begin, tensor.buffer_end - tensor.buffer_begin, kDefined);
@@ -188,7 +204,7 @@ uint64_t expose_address(const Call& call, const Local& tensor) {
 
 // A number below UB's size is the chip's own address.
 Local tensor_at(const Call&, uint64_t pointer) {
-    const uint32_t address = pointer % UnifiedBuffer::kAlignment;
+    const uint32_t address = pointer % LocalMemory::kAlignment;
     return {address, kUbBytes - std::min(address, kUbBytes), 0, kUbBytes, kNone, AscendC::TPosition::VECCALC, true};
 }
 

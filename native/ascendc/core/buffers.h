@@ -1,4 +1,4 @@
-// What TPipe has handed out of UB: pools, their buffers, and the queues that pass buffers round.
+// What TPipe has handed out: pools, their buffers, and the queues that pass buffers round.
 #pragma once
 
 #include <vector>
@@ -35,6 +35,7 @@ struct Buffers {
     };
 
     struct Pool {
+        AscendC::Hardware memory;
         uint32_t begin, end, next;
         uint32_t most_buffers;
         std::vector<int32_t> buffers{};
@@ -44,7 +45,7 @@ struct Buffers {
     void report_leaks(int32_t pool);
 
     AscendC::TPipe* pipe = nullptr;
-    std::vector<Pool> pools;
+    std::vector<Pool> pools;  // the TPipe has the first, one for each memory, and lists all its buffers in UB's
     std::vector<Queue> queues;
     std::vector<Buffer> buffers;
     uint32_t placed_end = 0;  // of the tensors that chose their own address

@@ -1,6 +1,7 @@
 #include "core.h"
 
 #include <cstdio>
+#include <cstring>
 
 #include "ascendc/system.h"
 #include "instructions/loops.h"
@@ -23,10 +24,13 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     settings = launch->settings.get();
     index = new_index;
     is_checked = settings->is_checked;
-    is_stopped = false;
+    is_stopped = has_cube_work = is_withdrawn = false;
+    is_cube = launch->is_cube(index);
+    if (is_cube && !cube) cube = std::make_unique<CubeUnit>(junk_origins);
     if (pipes.now() > UINT32_MAX / 4) {  // ticks go on from block to block, so that nothing needs clearing
         pipes.restart();
         ub.forget_ticks();
+        for (size_t each = 0; cube && each < cube->memories.size(); ++each) cube->memories[each].forget_ticks();
     }
     pipes.drain();
     registers = {};
@@ -37,6 +41,11 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     findings.all.clear();
     output.clear();
     ub.begin_block();
+    ub.junk.forget_origins();
+    if (is_cube) {
+        cube->begin_block();
+        std::memset(ub.at(0), 0, kUbBytes);  // where the vector instructions that it ignores play
+    }
     gm.begin_block(is_checked);
     scalar_cache.begin_block();
 
@@ -44,7 +53,9 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     try {
         clear_stack();
         kernel(arguments);
+        events.take_from_pipe(launch->call);
         events.report_leftovers();
+        if (is_cube) cube->unit_flags.report_leftovers(*this);
         if (registers.atomic != Atomic::none) {
             warn(Kind::flag, registers.atomic_call, {" is still in force when the kernel ends, and may change the copies of "
                                                      "the next. Call SetAtomicNone."});
@@ -81,6 +92,20 @@ void Core::stop_quietly() {
     is_stopped = true;
     throw Stop();
 }
+
+void Core::withdraw() {
+    is_withdrawn = true;
+    stop_quietly();
+}
+
+bool Core::owns(const Local& tensor) {
+    const AscendC::Hardware memory = GetPhyType(tensor.position);
+    return memory == AscendC::Hardware::UB || memory == AscendC::Hardware::MAX ? !is_cube : takes_cube_work();
+}
+
+bool is_cube_core() { return running_core && running_core->is_cube; }
+
+void use_cube(const Call& call) { this_core(call).takes_cube_work(); }
 
 void refuse_outside_kernel(const Call& call) {
     std::fprintf(stderr, "ascendc: %s\n",

@@ -1,4 +1,4 @@
-// One vector core while it runs one block.
+// One vector or cube core while it runs one block.
 #pragma once
 
 #include <thread>
@@ -6,9 +6,9 @@
 #include "ascendc/copy.h"
 #include "ascendc/reduce.h"
 #include "buffers.h"
+#include "cube_unit.h"
 #include "runtime/launch.h"
 #include "scalar_cache.h"
-#include "unified_buffer.h"
 
 namespace ascendc {
 
@@ -35,18 +35,33 @@ public:
     void run(Launch& launch, uint32_t index, void (*kernel)(void*), void* arguments);
 
     // As GetBlockIdx gives it.
-    uint32_t block() const { return index % launch->blocks * launch->cores_per_block + index / launch->blocks; }
+    uint32_t block() const { return launch->block_of(index); }
+
+    // A core ignores the instructions and the events of the other kind's pipes.
+    bool has(Pipe pipe) const { return is_cube ? pipe != Pipe::v : pipe <= Pipe::mte3; }
+    bool has(AscendC::HardEvent event) const { return has(source_of(event)) && has(target_of(event)); }
+    bool has_auto_sync() const { return settings->auto_sync && !is_cube; }
+
+    // Whether a copy to or from this tensor is this core's work.
+    bool owns(const Local& tensor);
+    // Whether this is a cube core, which from now on counts as having work.
+    bool takes_cube_work() {
+        if (is_cube && !has_cube_work) launch->note_cube_work(*this);
+        return is_cube;
+    }
 
     // A message goes on from the call's name. After `fail` the block runs on; an allowed kind only warns.
     void warn(Kind kind, const Call& call, Parts parts, const Call& other = kNowhere);
     void fail(Kind kind, const Call& call, Parts parts, const Call& other = kNowhere);
     [[noreturn]] void stop(Kind kind, const Call& call, Parts parts, const Call& other = kNowhere);
     [[noreturn]] void stop_quietly();
+    [[noreturn]] void withdraw();  // the kernel has no core of this kind after all
 
     Launch* launch = nullptr;
     const Settings* settings = nullptr;
     uint32_t index = 0;
     bool is_checked = false, is_stopped = false, is_polling = false;
+    bool is_cube = false, has_cube_work = false, is_withdrawn = false;
 
     Registers registers;
     Events events;
@@ -61,7 +76,9 @@ public:
     alignas(8) uint8_t nowhere[64];    // stands in for a scalar that is out of bounds
 
     Pipes pipes;
-    UnifiedBuffer ub;
+    JunkOrigins junk_origins;
+    LocalMemory ub{AscendC::Hardware::UB, junk_origins};
+    std::unique_ptr<CubeUnit> cube;  // once it has been a cube core
 };
 
 // As a count form and a library call leave it.

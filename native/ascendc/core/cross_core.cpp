@@ -2,7 +2,9 @@
 #include "ascendc/cross_core.h"
 
 #include <cstring>
+#include <numeric>
 
+#include "ascendc/system.h"
 #include "instruction.h"
 
 namespace ascendc {
@@ -10,10 +12,11 @@ namespace {
 
 using Channel = Launch::Channel;
 
-enum Means : uint64_t { barrier, software_barrier, cross_core_flag, block_event, next_block };
+enum Means : uint64_t { barrier, mixed_barrier, software_barrier, cross_core_flag, block_event, next_block };
 
 constexpr uint32_t kAnyCore = UINT32_MAX;
-constexpr uint16_t kLastFlagId = 10;
+constexpr uint16_t kLastFlagId = 15;
+constexpr uint16_t kFirstIdOfSyncAll = 11, kLastIdOfSyncAll = 14;
 constexpr size_t kMostFlagCount = 15;
 
 Signal signal_of(Core& core, Pipe pipe) {
@@ -22,15 +25,28 @@ Signal signal_of(Core& core, Pipe pipe) {
 }
 
 void expect_room_for_all(Core& core, const Call& call) {
-    const ascendcChip& chip = *core.settings->chip;
-    if (core.launch->cores() <= chip.vectorCores) return;
+    const Launch& launch = *core.launch;
+    if (launch.blocks <= launch.blocks_at_once()) return;
+    const uint32_t each = launch.cubes ? launch.cubes : launch.vectors;
     core.stop(Kind::deadlock, call,
-              {" would wait for ever: it needs ", core.launch->cores(), " cores at once, and the ", chip.name, " has ",
-               chip.vectorCores, ". Launch fewer blocks."});
+              {" would wait for ever: it needs ", launch.blocks * each, launch.cubes ? " cube" : "", " cores at once, and the ",
+               core.settings->chip->name, " has ", launch.blocks_at_once() * each, ". Launch fewer blocks."});
 }
 
-// When all of `members` have arrived at `meeting` as often as this core, each gets a message in `inbox`.
-void arrive(Core& core, const Call& call, Pipe pipe, Channel meeting, Channel inbox, const std::vector<uint32_t>& members) {
+// The chip counts a flag to 15, so a set must come after the wait for the 15th before it.
+bool may_overflow(const Launch::Inbox& inbox, uint32_t receiver, const Knowledge& knowledge) {
+    const size_t sets = inbox.taken.size() + inbox.messages.size();
+    if (sets <= kMostFlagCount) return false;
+    const size_t needed = sets - kMostFlagCount - 1;
+    const auto known = knowledge.find(receiver);
+    if (needed >= inbox.taken.size() || known == knowledge.end()) return true;
+    return *std::max_element(known->second.begin(), known->second.end()) < inbox.taken[needed];
+}
+
+using Indices = std::vector<uint32_t>;
+
+// When `senders` cores have arrived at `meeting` as often as this one, each receiver gets a message in `inbox`.
+void arrive(Core& core, const Call& call, Pipe pipe, Channel meeting, size_t senders, Channel inbox, const Indices& receivers) {
     const Signal signal = signal_of(core, pipe);
     Launch& launch = *core.launch;
     const Launch::Lock lock(launch.mutex);
@@ -38,16 +54,16 @@ void arrive(Core& core, const Call& call, Pipe pipe, Channel meeting, Channel in
     const uint32_t round = core.arrivals[meeting]++;
     if (round == rounds.size()) rounds.emplace_back();
     if (core.is_checked) signal.add_to(rounds[round].knowledge);
-    if (++rounds[round].arrived < members.size()) return;
+    if (++rounds[round].arrived < senders) return;
     const auto knowledge = std::make_shared<const Knowledge>(std::move(rounds[round].knowledge));
-    for (const uint32_t member : members) {
-        auto& messages = launch.inboxes[{inbox, member}];
-        messages.push_back(knowledge);
+    for (const uint32_t receiver : receivers) {
+        Launch::Inbox& box = launch.inboxes[{inbox, receiver}];
+        box.messages.push_back(knowledge);
+        if (!core.is_checked || !may_overflow(box, receiver, *knowledge)) continue;
+        core.fail(Kind::flag, call, {" may count its flag past 15. Wait for it with CrossCoreWaitFlag more often, "
+                                     "or wait here for a flag that the other core sets in return."});
     }
     launch.notify();
-    if (launch.inboxes[{inbox, core.index}].size() > kMostFlagCount) {
-        core.fail(Kind::flag, call, {" counts its flag past 15. Wait for it with CrossCoreWaitFlag more often."});
-    }
 }
 
 void post(Core& core, Channel inbox, uint32_t receiver) {
@@ -55,53 +71,73 @@ void post(Core& core, Channel inbox, uint32_t receiver) {
     auto knowledge = std::make_shared<Knowledge>();
     signal_of(core, Pipe::s).add_to(*knowledge);
     const Launch::Lock lock(core.launch->mutex);
-    core.launch->inboxes[{inbox, receiver}].push_back(std::move(knowledge));
+    core.launch->inboxes[{inbox, receiver}].messages.push_back(std::move(knowledge));
     core.launch->notify();
 }
 
 void receive(Core& core, const Call& call, Channel inbox, uint32_t receiver) {
     Launch::Lock lock(core.launch->mutex);
-    auto& messages = core.launch->inboxes[{inbox, receiver}];
-    core.launch->wait_until(core, lock, call, [&] { return !messages.empty(); });
-    core.gm.learn(*messages.front());
-    messages.pop_front();
+    Launch::Inbox& box = core.launch->inboxes[{inbox, receiver}];
+    core.launch->wait_until(core, lock, call, [&] { return !box.messages.empty(); });
+    core.gm.learn(*box.messages.front());
+    box.messages.pop_front();
+    box.taken.push_back(core.pipes.issue(call, Pipe::s));
 }
 
-// The indices of the cores whose GetBlockIdx is from `first` on.
-std::vector<uint32_t> cores_from(const Launch& launch, uint32_t first, uint32_t count) {
-    std::vector<uint32_t> indices;
-    for (uint32_t block = first; block < first + count; ++block) {
-        indices.push_back(block % launch.cores_per_block * launch.blocks + block / launch.cores_per_block);
+Indices vectors_of(const Launch& launch, uint32_t first_block, uint32_t blocks) {
+    Indices indices;
+    for (uint32_t block = first_block; block < first_block + blocks; ++block) {
+        for (uint32_t seat = 0; seat < launch.vectors; ++seat) indices.push_back(launch.index_of(block, seat));
     }
     return indices;
 }
 
-void meet(Core& core, const Call& call, Channel channel, uint32_t cores) {
+Indices cubes_of(const Launch& launch, uint32_t first_block, uint32_t blocks) {
+    Indices indices(launch.cubes * blocks);
+    std::iota(indices.begin(), indices.end(), launch.index_of(first_block, Launch::kCubeSeat));
+    return indices;
+}
+
+// In the order of GetBlockIdx.
+Indices all_of_its_kind(const Core& core) { return (core.is_cube ? cubes_of : vectors_of)(*core.launch, 0, core.launch->blocks); }
+
+void meet(Core& core, const Call& call, Channel channel, const Indices& members) {
     core.pipes.drain();
-    arrive(core, call, Pipe::s, channel, channel, cores_from(*core.launch, 0, cores));
+    arrive(core, call, Pipe::s, channel, members.size(), channel, members);
     receive(core, call, channel, core.index);
 }
 
 void expect_flag_id(Core& core, const Call& call, uint16_t id) {
-    if (id > kLastFlagId) core.fail(Kind::flag, call, {" has the flag id ", id, ". Use 0 to 10; SyncAll owns the rest."});
+    if (id > kLastFlagId) core.fail(Kind::flag, call, {" has the flag id ", id, ". Ids are 0 to 15."});
+    if (id < kFirstIdOfSyncAll || id > kLastIdOfSyncAll) return;
+    core.warn(Kind::flag, call, {" has the flag id ", id, ", which SyncAll uses too. Use 0 to 10."});
 }
 
 }  // namespace
 
-void sync_all(const Call& call, bool) {
+// Like CANN's, the form for vector cores makes cube cores that call it wait for each other.
+void sync_all(const Call& call, bool is_vector_only) {
     Core& core = this_core(call);
+    const Launch& launch = *core.launch;
+    if (!is_vector_only) core.takes_cube_work();
+    if (launch.is_on_trial()) return;
     expect_room_for_all(core, call);
-    meet(core, call, {barrier}, core.launch->cores());
+    if (is_vector_only) return meet(core, call, {barrier, core.is_cube}, all_of_its_kind(core));
+    Indices all = vectors_of(launch, 0, launch.blocks);
+    for (const uint32_t cube : cubes_of(launch, 0, launch.blocks)) all.push_back(cube);
+    meet(core, call, {mixed_barrier}, all);
 }
 
 void sync_all_in_software(const Call& call, const Global& counters, const Local& scratch, int32_t used) {
     const Instruction instruction(call, Pipe::s);
     Core& core = instruction.core;
-    const uint32_t cores = used > 0 ? used : core.launch->cores();
+    if (core.is_cube) return;
+    Indices members = all_of_its_kind(core);
+    const uint32_t cores = used > 0 ? used : members.size();
     expect_room_for_all(core, call);
-    if (cores > core.launch->cores() || core.block() >= cores) {
+    if (cores > members.size() || core.block() >= cores) {
         core.stop(Kind::deadlock, call, {" is for ", cores, " cores, but block ", core.block(), " of ",
-                                         core.launch->cores(), " calls it."});
+                                         members.size(), " calls it."});
     }
     core.pipes.drain();
     instruction.write({scratch, 1}, scratch.address, cores * kBlockBytes);
@@ -112,50 +148,64 @@ void sync_all_in_software(const Call& call, const Global& counters, const Local&
     int32_t counter;
     std::memcpy(&counter, counters.address + core.block() * kBlockBytes, sizeof counter);
     if (counter != 0) core.fail(Kind::uninitialised, call, {" counts in ", Argument{call, 0}, ", which is not zero. Zero it first."});
-    meet(core, call, {software_barrier, uintptr_t(counters.address)}, cores);
+    members.resize(cores);
+    meet(core, call, {software_barrier, uintptr_t(counters.address)}, members);
 }
 
-void set_cross_core_flag(const Call& call, uint8_t mode, pipe_t pipe, uint16_t id) {
+void set_cross_core_flag(const Call& call, uint8_t mode, pipe_t which, uint16_t id) {
     Core& core = this_core(call);
     const Launch& launch = *core.launch;
+    core.takes_cube_work();
     expect_flag_id(core, call, id);
-    if (!pipe_of(pipe)) core.stop(Kind::argument, call, {" names a pipe that a vector core lacks."});
-    if (mode == 0) expect_room_for_all(core, call);
-    if (mode == 1 && launch.cores_per_block != 2) {
-        core.stop(Kind::deadlock, call, {" in mode 1 needs two vector cores in a block. Mark the kernel __mix__(1, 2)."});
+    if (which == PIPE_ALL || !core.has(pipe_of(which))) {
+        core.stop(Kind::argument, call, {" names a pipe that a ", core.is_cube ? "cube" : "vector", " core lacks."});
     }
-    const uint32_t first = mode == 0 ? 0 : core.block() / 2 * 2;
-    arrive(core, call, *pipe_of(pipe), {cross_core_flag, id, mode == 0 ? kAnyCore : first}, {cross_core_flag, id},
-           cores_from(launch, first, mode == 0 ? launch.cores() : 2));
+    if (mode == 0) expect_room_for_all(core, call);
+    if (mode == 1 && (core.is_cube || launch.cubes + launch.vectors < 2)) {
+        core.stop(Kind::deadlock, call, {" in mode 1 needs two vector cores in a block. Mark the kernel __mix__(1, 2), "
+                                         "and call it only on those."});
+    }
+    if (mode == 2 && (launch.cubes == 0 || launch.vectors == 0)) {
+        core.stop(Kind::deadlock, call, {" in mode 2 needs cube and vector cores in a block. Mark the kernel __mix__(1, 2)."});
+    }
+    const uint32_t block = core.index % launch.blocks;
+    const Indices cubes = cubes_of(launch, block, 1), vectors = vectors_of(launch, block, 1);
+    const Indices senders = mode == 0 ? all_of_its_kind(core) : core.is_cube ? cubes : vectors;
+    const Channel meeting{cross_core_flag, id, uint64_t{senders.front()} << 8 | mode};
+    arrive(core, call, pipe_of(which), meeting, senders.size(), {cross_core_flag, id}, mode < 2 ? senders : core.is_cube ? vectors : cubes);
 }
 
 void wait_cross_core_flag(const Call& call, uint16_t id) {
     Core& core = this_core(call);
+    core.takes_cube_work();
     expect_flag_id(core, call, id);
     receive(core, call, {cross_core_flag, id}, core.index);
-    // Its own flag is among those that it waited for.
-    if (core.is_checked) core.pipes.wait(Pipe::s, core.gm.log.epochs.back()->at(core.index));
+    if (!core.is_checked) return;
+    const Knowledge& known = *core.gm.log.epochs.back();  // the setters may have waited for this core's own work
+    if (const auto own = known.find(core.index); own != known.end()) core.pipes.wait(Pipe::s, own->second);
 }
 
 void set_block_event(const Call& call, const Global& flags, int32_t block, int32_t id) {
+    if (is_cube_core()) return;
     post(this_core(call), {block_event, uintptr_t(flags.address), uint64_t(block) << 32 | id}, kAnyCore);
 }
 
 void wait_block_event(const Call& call, const Global& flags, int32_t block, int32_t id) {
     Core& core = this_core(call);
+    if (core.is_cube) return;
     core.pipes.drain();
     receive(core, call, {block_event, uintptr_t(flags.address), uint64_t(block) << 32 | id}, kAnyCore);
 }
 
 void notify_next_block(const Call& call) {
     Core& core = this_core(call);
-    post(core, {next_block}, core.block() + 1);
+    if (!core.is_cube) post(core, {next_block}, core.block() + 1);
 }
 
 void wait_previous_block(const Call& call) {
     Core& core = this_core(call);
     core.pipes.drain();
-    if (core.block() > 0) receive(core, call, {next_block}, core.block());
+    if (!core.is_cube && core.block() > 0) receive(core, call, {next_block}, core.block());
 }
 
 }  // namespace ascendc

@@ -114,7 +114,7 @@ void GlobalMemory::add(size_t region, const GlobalAccess& access) {
 
 void GlobalMemory::order_after_copies(const Instruction& instruction, size_t region, int argument, Span bytes, Touch touch) {
     Core& core = instruction.core;
-    for (const Pipe other : {Pipe::mte2, Pipe::mte3}) {
+    for (const Pipe other : {Pipe::mte2, Pipe::mte3, Pipe::fix}) {
         const AccessList& list = log.regions[region].lists[other];
         if (touch == Touch::read && other == Pipe::mte2) continue;
         if (bytes.end <= list.lowest || bytes.begin >= list.highest) continue;
@@ -123,7 +123,7 @@ void GlobalMemory::order_after_copies(const Instruction& instruction, size_t reg
             const GlobalAccess& old = list.accesses[index];
             if (old.end <= bytes.begin || old.begin >= bytes.end || old.tick == instruction.tick) continue;
             if (old.touch == Touch::atomic && touch == Touch::atomic) continue;
-            if (instruction.pipe == Pipe::s && core.settings->auto_sync) {
+            if (instruction.pipe == Pipe::s && core.has_auto_sync()) {
                 core.pipes.order(other, Pipe::s);
             } else {
                 instruction.report_order(argument, touch != Touch::read, old.call, other, old.touch != Touch::read);

@@ -16,11 +16,13 @@ std::string story_of(const JunkOrigin& origin) {
     const Argument tensor{origin.call, origin.argument};
     switch (origin.cause) {
         case Cause::unwritten:
-            return text({origin.call, " read bytes of ", tensor, " that nothing had written. UB starts as junk, "
+            return text({origin.call, " read bytes of ", tensor, " that nothing had written. A core's memory starts as junk, "
                          "so fill them first, or use fewer elements."});
         case Cause::padding:
             return text({origin.call, " padded ", tensor, " with undefined values. Give it a rightPadding with "
                          "isPad set, or use fewer elements."});
+        case Cause::past_extent:
+            return text({origin.call, " left the rest of a fractal of ", tensor, " undefined. Use fewer rows or columns."});
         default:
             return text({origin.call, " read past the end of ", tensor, ". Use fewer elements."});
     }
@@ -40,7 +42,7 @@ Junk JunkMap::find_in_blocks(uint32_t address, uint32_t bytes) const {
     const uint32_t head = -address % kBlockBytes, first = (address + head) / kBlockBytes;
     const uint32_t blocks = (bytes - head) / kBlockBytes;
     if (const Junk junk = find(address, head)) return junk;
-    if (loops.largest(bits_ + first, blocks) != 0) {
+    if (loops.largest(&bits_[first], blocks) != 0) {
         uint32_t block = first;
         while (bits_[block] == 0) ++block;
         return origin_of_[block];
@@ -52,8 +54,8 @@ void JunkMap::set_in_blocks(uint32_t address, uint32_t bytes, Junk junk) {
     const uint32_t head = -address % kBlockBytes, first = (address + head) / kBlockBytes;
     const uint32_t blocks = (bytes - head) / kBlockBytes, tail = (bytes - head) % kBlockBytes;
     if (head) set(address, head, junk);
-    std::memset(bits_ + first, junk ? 0xff : 0, blocks * sizeof *bits_);
-    if (junk) std::memset(origin_of_ + first, junk, blocks);
+    std::memset(&bits_[first], junk ? 0xff : 0, blocks * sizeof bits_[0]);
+    if (junk) std::memset(&origin_of_[first], junk, blocks);
     if (tail) set((first + blocks) * kBlockBytes, tail, junk);
 }
 

@@ -1,37 +1,62 @@
 #include "pipes.h"
 
+#include <utility>
+
 #include "ascendc/pipe.h"
 #include "core.h"
 
 namespace ascendc {
 namespace {
 
-constexpr const char* kPipeNames[] = {"S", "V", "MTE2", "MTE3"};
+constexpr const char* kPipeNames[] = {"S", "V", "MTE2", "MTE3", "M", "MTE1", "FIX"};
+constexpr int kIdsOfPipe = 3;
 constexpr int kFirstReservedId = 6;
 
 Events::Event* event_with_id(Core& core, const Call& call, AscendC::HardEvent event, int32_t id) {
     if (id < 0 || id >= Events::kIds) core.stop(Kind::flag, call, {" has the event id ", id, ". Ids are 0 to 7."});
-    const auto from = source_of(event), to = target_of(event);
-    return from && to ? &core.events.of(*from, *to) : nullptr;
+    return core.has(event) ? &core.events.of(source_of(event), target_of(event)) : nullptr;
 }
 
-bool is_barrier(AscendC::HardEvent event) { return event == AscendC::HardEvent::V_V; }
+bool is_barrier(AscendC::HardEvent event) { return source_of(event) == target_of(event); }
 
 }  // namespace
 
 std::string advice_to_order(Pipe earlier, Pipe later) {
     if (earlier == later) return text({"Put PipeBarrier<PIPE_", kPipeNames[later], ">() between them."});
-    const bool is_forward = later != Pipe::mte2 && earlier != Pipe::mte3;
-    const char* queue = earlier == Pipe::s || later == Pipe::s ? ""
-                        : is_forward                           ? "EnQue and DeQue, or "
-                                                               : "FreeTensor and AllocTensor, or ";
-    if (earlier != Pipe::v && later != Pipe::v) queue = "";  // TQue orders a copy only with the vector pipe
+    const auto is_queued = [](Pipe from, Pipe to) {
+        constexpr std::pair<Pipe, Pipe> queues[] = {{mte2, v}, {v, mte3}, {mte2, mte1}, {mte1, m}, {m, fix}};
+        return std::count(std::begin(queues), std::end(queues), std::pair(from, to)) > 0;
+    };
+    const char* queue = is_queued(earlier, later) ? "EnQue and DeQue, or " : is_queued(later, earlier) ? "FreeTensor and AllocTensor, or " : "";
     return text({"Order them with ", queue, "SetFlag and WaitFlag<", kPipeNames[earlier], "_", kPipeNames[later], ">."});
 }
 
 Call Pipes::call_at(Tick tick) const { return now_ - tick < kRecent ? recent_[tick % kRecent] : kNowhere; }
 
+void Events::lend_to_pipe(const Call& call) {
+    if (!this_core(call).is_cube || std::exchange(is_lent_, true)) return;
+    for (int id = 0; id < kIdsOfPipe; ++id) set_flag(call, AscendC::HardEvent::M_MTE1, id);
+    of(Pipe::m, Pipe::mte1).taken |= (1 << kIdsOfPipe) - 1;
+}
+
+// A destructor calls this, so it never stops the core.
+void Events::take_from_pipe(const Call& call) {
+    Core& core = this_core(call);
+    if (!std::exchange(is_lent_, false) || core.is_stopped) return;
+    Event& event = of(Pipe::m, Pipe::mte1);
+    for (int id = 0; id < kIdsOfPipe; ++id) {
+        if (event.set >> id & 1) {
+            wait_flag(call, AscendC::HardEvent::M_MTE1, id);
+        } else {
+            core.fail(Kind::deadlock, call, {" would wait for ever at its end for event ", id, " of M_MTE1, which is its own "
+                                             "on a cube core. Take ids from AllocEventID."});
+        }
+    }
+    event.taken &= ~((1 << kIdsOfPipe) - 1);
+}
+
 void Events::clear() {
+    is_lent_ = false;
     for (auto& row : events_) {
         for (Event& event : row) event.taken = event.queued = event.set = 0;
     }
@@ -68,15 +93,15 @@ void set_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
         core.warn(Kind::flag, call, {" uses event ", id, ", which CANN reserves. Use 0 to 5."});
     }
     event->set |= bit;
-    flag = {call, core.pipes.promise(*source_of(hard_event))};
+    flag = {call, core.pipes.promise(source_of(hard_event))};
 }
 
 void wait_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
     Core& core = this_core(call);
     Events::Event* event = event_with_id(core, call, hard_event, id);
     if (!event) return;
-    if (is_barrier(hard_event)) return core.pipes.order(Pipe::v, Pipe::v);
-    const Pipe from = *source_of(hard_event), to = *target_of(hard_event);
+    const Pipe from = source_of(hard_event), to = target_of(hard_event);
+    if (is_barrier(hard_event)) return core.pipes.order(from, to);
     if (!(event->set >> id & 1)) {
         core.stop(Kind::deadlock, call,
                   {" would wait for ever: nothing has set event ", id, " of ", kPipeNames[from], "_", kPipeNames[to],
@@ -88,8 +113,8 @@ void wait_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
 
 void pipe_barrier(const Call& call, pipe_t which) {
     Pipes& pipes = this_core(call).pipes;
-    if (which == PIPE_ALL) pipes.drain();
-    if (const auto pipe = pipe_of(which)) pipes.order(*pipe, *pipe);
+    if (which == PIPE_ALL) return pipes.drain();
+    if (this_core(call).has(pipe_of(which))) pipes.order(pipe_of(which), pipe_of(which));
 }
 
 AscendC::TEventID free_event_id(const Call& call, AscendC::HardEvent hard_event, bool takes_it) {

@@ -11,8 +11,8 @@
 
 namespace ascendc {
 
-enum Pipe : uint8_t { s, v, mte2, mte3 };
-constexpr int kPipes = 4;
+enum Pipe : uint8_t { s, v, mte2, mte3, m, mte1, fix };
+constexpr int kPipes = 7;
 
 using Tick = uint32_t;  // counts a core's instructions
 using Clock = std::array<Tick, kPipes>;
@@ -21,15 +21,13 @@ inline void join(Clock& clock, const Clock& other) {
     for (int pipe = 0; pipe < kPipes; ++pipe) clock[pipe] = std::max(clock[pipe], other[pipe]);
 }
 
-// None for the pipes of a cube core, whose events a vector core ignores.
-constexpr std::optional<Pipe> pipe_of(pipe_t pipe) {
-    if (pipe == PIPE_S || pipe == PIPE_V) return pipe == PIPE_S ? Pipe::s : Pipe::v;
-    if (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) return pipe == PIPE_MTE2 ? Pipe::mte2 : Pipe::mte3;
-    return std::nullopt;
+constexpr Pipe pipe_of(pipe_t pipe) {
+    constexpr Pipe pipes[] = {Pipe::s, Pipe::v, Pipe::m, Pipe::mte1, Pipe::mte2, Pipe::mte3, Pipe::fix};
+    return pipes[pipe];
 }
 
-inline std::optional<Pipe> source_of(AscendC::HardEvent event) { return pipe_of(pipe_t(int(event) / 8)); }
-inline std::optional<Pipe> target_of(AscendC::HardEvent event) { return pipe_of(pipe_t(int(event) % 8)); }
+inline Pipe source_of(AscendC::HardEvent event) { return pipe_of(pipe_t(int(event) / 8)); }
+inline Pipe target_of(AscendC::HardEvent event) { return pipe_of(pipe_t(int(event) % 8)); }
 
 // What to write in a kernel so that `later` waits for `earlier`.
 std::string advice_to_order(Pipe earlier, Pipe later);
@@ -91,11 +89,16 @@ public:
         Flag flags[kIds];
     };
 
+    // On a cube core, a TPipe keeps the first ids of M_MTE1 set for the Matmul class, from its start to its end.
+    void lend_to_pipe(const Call& call);
+    void take_from_pipe(const Call& call);
+
     Event& of(Pipe from, Pipe to) { return events_[from][to]; }
     void clear();
     void report_leftovers();
 
 private:
+    bool is_lent_ = false;
     Event events_[kPipes][kPipes];
 };
 

@@ -30,8 +30,9 @@ HardEvent reverse_of(HardEvent event) { return HardEvent(int(event) % 8 * 8 + in
 
 void hand_over(Core& core, const Call& call, std::optional<Buffers::Handover>& handover, HardEvent hard_event) {
     take_over(core, handover);
-    const Pipe from = *source_of(hard_event);
-    Events::Event& event = core.events.of(from, *target_of(hard_event));
+    if (!core.has(hard_event)) return;
+    const Pipe from = source_of(hard_event);
+    Events::Event& event = core.events.of(from, target_of(hard_event));
     const int id = __builtin_ctz(~event.taken);
     if (id == Events::kIds) {
         core.fail(Kind::queue, call, {" needs a ninth event id, and the chip has 8. Keep to 8 queue buffers for "
@@ -50,8 +51,8 @@ void hand_over(Core& core, const Call& call, std::optional<Buffers::Handover>& h
 
 void take_over(Core& core, std::optional<Buffers::Handover>& handover) {
     if (!handover) return;
-    const Pipe to = *target_of(handover->event);
-    Events::Event& event = core.events.of(*source_of(handover->event), to);
+    const Pipe to = target_of(handover->event);
+    Events::Event& event = core.events.of(source_of(handover->event), to);
     event.taken &= ~(1 << handover->id);
     event.queued &= ~(1 << handover->id);
     core.pipes.wait(to, handover->promised);

@@ -38,8 +38,8 @@ typedef struct {
 } ascendcPlace;
 
 typedef struct {
-    /* pipe_order, core_race, alignment, ub_capacity, local_bounds, global_bounds, uninitialised, queue, flag,
-     * deadlock or argument; overread, which is always a warning; or unsupported, for a gap of the model. */
+    /* pipe_order, core_race, alignment, ub_capacity, cube_capacity, local_bounds, global_bounds, uninitialised,
+     * queue, flag, deadlock or argument; overread, which is always a warning; or unsupported, for a gap of the model. */
     const char* kind;
     int isError;
     const char* message;

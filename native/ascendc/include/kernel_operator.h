@@ -1,4 +1,4 @@
-// AscendC for the vector cores of the Ascend 910B, on a CPU. These headers check types and forward each call,
+// AscendC for the Ascend 910B, on a CPU. These headers check types and forward each call,
 // with its place in the source, to libascendc_model. Namespace AscendC is the API; namespace ascendc is ours.
 #pragma once
 
@@ -8,12 +8,16 @@
 #include "ascendc/compare.h"
 #include "ascendc/copy.h"
 #include "ascendc/cross_core.h"
+#include "ascendc/cube_copy.h"
 #include "ascendc/cube_tiling.h"
 #include "ascendc/fill.h"
+#include "ascendc/fixpipe.h"
 #include "ascendc/intrinsics.h"
 #include "ascendc/language.h"
 #include "ascendc/list_tensor.h"
+#include "ascendc/load_data.h"
 #include "ascendc/math.h"
+#include "ascendc/mmad.h"
 #include "ascendc/pipe.h"
 #include "ascendc/print.h"
 #include "ascendc/queue.h"

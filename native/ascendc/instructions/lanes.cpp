@@ -49,7 +49,7 @@ void spread_junk(const Instruction& instruction, const LaneMap& map, Run run) {
 // The repeats of an instruction overlap in time, like those of a pipeline.
 void check_reuse(const Instruction& instruction, const LaneMap& map, int index, Run run) {
     const Vector& source = *map.sources[index];
-    const Tick* written = instruction.core.ub.written[Pipe::v];
+    const Tick* written = instruction.core.ub.written(Pipe::v);
     const uint64_t begin = source.address(run), end = begin + source.bytes(run.count);
     if (std::count(written + begin / kBlockBytes, written + (end - 1) / kBlockBytes + 1, instruction.tick) == 0) return;
     const bool accumulates = map.dst.repeat_stride == 0 || source.repeat_stride == 0;
@@ -147,7 +147,7 @@ void LaneMap::run(const Instruction& instruction, const Extent& extent, const Wo
     const auto copy_sources = [&](Run run) {
         for (int index = 0; index < 2 && sources[index]; ++index) {
             const Vector& source = *sources[index];
-            instruction.expect_in_ub(source, source.address(run), source.bytes(run.count));
+            instruction.expect_in_memory(source, source.address(run), source.bytes(run.count));
             if (core.is_checked) {
                 core.ub.reach(source.address(run) + source.bytes(run.count));
                 check_reuse(instruction, *this, index, run);

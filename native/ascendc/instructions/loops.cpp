@@ -122,14 +122,80 @@ ElementLoop arithmetic(Operation operation, Type dst, Type src) {
     return dst == Type::float32 ? loop_of<float>(operation) : loop_of<simd::fp16>(operation);
 }
 
+template <class To>
+void widen_int8(void* target, const void* source, const void*, float, uint32_t count) {
+    constexpr uint32_t kStep = 64;
+    const auto* const src = static_cast<const int8_t*>(source);
+    int8_t narrow[kStep] = {};
+    float wide[kStep];
+    for (uint32_t at = 0; at < count; at += kStep) {
+        count - at < kStep ? std::memcpy(narrow, src + at, count - at) : std::memcpy(narrow, src + at, kStep);
+        for (uint32_t each = 0; each < kStep; ++each) wide[each] = narrow[each];
+        map<To, float, apply<Operation::copy>>(static_cast<To*>(target) + at, wide, nullptr, 0, count - at < kStep ? count - at : kStep);
+    }
+}
+
 ElementLoop cast(Type to, Type from, bool ties_away) {
     constexpr auto same = apply<Operation::copy>;
+    if (from == Type::int8) return to == Type::float16 ? widen_int8<simd::fp16> : widen_int8<float>;
     if (to == Type::float32 && from == Type::float16) return map<float, simd::fp16, same>;
     if (to == Type::float32 && from == Type::bfloat16) return map<float, simd::bf16, same>;
     if (from != Type::float32) return nullptr;
     if (to == Type::float16) return ties_away ? map<simd::fp16, float, break_ties_away> : map<simd::fp16, float, same>;
     if (to == Type::bfloat16) return ties_away ? map<simd::bf16, float, break_ties_away> : round_to_bfloat16;
     return nullptr;
+}
+
+// Eight sums in flight hide the latency of a multiply-add.
+template <int kRows>
+void multiply_rows(float* c, size_t ldc, const float* a, size_t lda, const float* b, size_t ldb, uint32_t k) {
+    constexpr int kVectors = 16 / simd::lanes;
+    f32 sums[kRows * kVectors];
+#pragma GCC unroll 16
+    for (int at = 0; at < kRows * kVectors; ++at) sums[at] = simd::load(c + at / kVectors * ldc + at % kVectors * simd::lanes);
+    for (size_t step = 0; step < k; ++step, b += ldb) {
+#pragma GCC unroll 16
+        for (int at = 0; at < kRows * kVectors; ++at) {
+            sums[at] = simd::fma(simd::broadcast(a[at / kVectors * lda + step]), simd::load(b + at % kVectors * simd::lanes), sums[at]);
+        }
+    }
+#pragma GCC unroll 16
+    for (int at = 0; at < kRows * kVectors; ++at) simd::store(c + at / kVectors * ldc + at % kVectors * simd::lanes, sums[at]);
+}
+
+void multiply(float* c, size_t ldc, const float* a, size_t lda, const float* b, size_t ldb, uint32_t m, uint32_t n, uint32_t k) {
+    constexpr int kRows = simd::lanes / 2;
+    for (size_t column = 0; column < n; column += 16) {
+        size_t row = 0;
+        for (; row + kRows <= m; row += kRows) multiply_rows<kRows>(c + row * ldc + column, ldc, a + row * lda, lda, b + column, ldb, k);
+        for (; row < m; ++row) multiply_rows<1>(c + row * ldc + column, ldc, a + row * lda, lda, b + column, ldb, k);
+    }
+}
+
+// Interleaving the upper four rows of a square of 8 by 8 with the lower four, three times over, transposes it.
+void transpose_16_bits(void* target, const void* source) {
+    using Row = uint16_t __attribute__((vector_size(16)));
+    auto* const to = static_cast<uint16_t*>(target);
+    const auto* const from = static_cast<const uint16_t*>(source);
+    for (int square = 0; square < 4; ++square) {
+        const int top = square / 2 * 8, left = square % 2 * 8;
+        Row rows[8], next[8];
+#pragma GCC unroll 8
+        for (int row = 0; row < 8; ++row) rows[row] = simd::load_packed<Row>(from + (top + row) * 16 + left);
+#pragma GCC unroll 3
+        for (int round = 0; round < 3; ++round) {
+#pragma GCC unroll 4
+            for (int row = 0; row < 4; ++row) {
+                const Row a = rows[row], b = rows[row + 4];
+                next[2 * row] = Row{a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+                next[2 * row + 1] = Row{a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+            }
+#pragma GCC unroll 8
+            for (int row = 0; row < 8; ++row) rows[row] = next[row];
+        }
+#pragma GCC unroll 8
+        for (int row = 0; row < 8; ++row) simd::store_packed(to + (left + row) * 16 + top, rows[row]);
+    }
 }
 
 void fill(uint32_t* to, uint32_t count, uint32_t value) {
@@ -156,6 +222,6 @@ void stream(uint8_t* to, const uint8_t* from, size_t bytes) {
 
 }  // namespace
 
-Loops make_loops() { return {arithmetic, cast, fill, largest, stream, simd::stream_fence}; }
+Loops make_loops() { return {arithmetic, cast, multiply, transpose_16_bits, fill, largest, stream, simd::stream_fence}; }
 
 }  // namespace ascendc::SIMD_ISA

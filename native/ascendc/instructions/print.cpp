@@ -74,7 +74,7 @@ void dump_tensor(const Call& call, const Local& tensor, const Dump& dump) {
     const Instruction instruction(call, Pipe::s);
     const uint64_t bytes = (uint64_t{dump.count} * bits_of(dump.type) + 7) / 8;
     if (!instruction.core.is_checked) return;
-    instruction.expect_in_ub({tensor, 0}, tensor.address, bytes);
+    instruction.expect_in_memory({tensor, 0}, tensor.address, bytes);
     instruction.core.ub.reach(tensor.address + bytes);
     dump_values(instruction.core, dump, "UB", instruction.core.ub.at(tensor.address));
 }

@@ -20,7 +20,7 @@ const uint8_t* read_control(const Instruction& instruction, Tensor tensor, uint6
 void expect_not_in_place(const Instruction& instruction, uint64_t source_address) {
     Core& core = instruction.core;
     const Call& call = instruction.call;
-    if (!core.is_checked || core.ub.written[Pipe::v][source_address / kBlockBytes] != instruction.tick) return;
+    if (!core.is_checked || core.ub.written(Pipe::v)[source_address / kBlockBytes] != instruction.tick) return;
     core.warn(Kind::argument, call,
               {" reads bytes of ", Argument{call, 1}, " that it also writes, which can go wrong on the chip. "
                "Give the result memory of its own."});

@@ -32,7 +32,7 @@ void reduce_axis(const Call& call, const AxisReduction& shape, const UnaryOperan
     const uint64_t pitch = uint64_t{rounded_up(shape.pitch, shape.is_padded ? kBlockBytes / size : 1)} * size;
     instruction.expect_aligned(dst);
     instruction.expect_aligned(src);
-    instruction.expect_in_ub(src, src.tensor.address, uint64_t{terms} * size);
+    instruction.expect_in_memory(src, src.tensor.address, uint64_t{terms} * size);
     if (scratch) use_scratch(instruction, scratch, 2);
     std::vector<Partial> parts(terms);
     for (uint32_t output = 0; output < (shape.is_along_rows ? shape.rows : shape.columns); ++output) {
@@ -60,7 +60,7 @@ void softmax(const Call& call, const UnaryOperands& operands, const Statistics* 
     }
     instruction.expect_aligned(dst);
     instruction.expect_aligned(src);
-    instruction.expect_in_ub(src, src.tensor.address, uint64_t{columns} * size);
+    instruction.expect_in_memory(src, src.tensor.address, uint64_t{columns} * size);
     use_scratch(instruction, scratch, src.argument + 1);
     const Reducer elements(instruction, ReduceType::MAX, src.type), sums(instruction, ReduceType::SUM, Type::float32);
     const bool are_given = statistics && statistics->are_given;

@@ -69,9 +69,9 @@ std::string spelling_of(const Call& call, int index) {
 }  // namespace
 
 const char* name_of(Kind kind) {
-    constexpr const char* names[] = {"pipe_order",    "core_race",     "alignment",  "ub_capacity", "local_bounds",
-                                     "global_bounds", "uninitialised", "queue",      "flag",        "deadlock",
-                                     "argument",      "overread",      "unsupported"};
+    constexpr const char* names[] = {"pipe_order",   "core_race",     "alignment",     "ub_capacity", "cube_capacity",
+                                     "local_bounds", "global_bounds", "uninitialised", "queue",       "flag",
+                                     "deadlock",     "argument",      "overread",      "unsupported"};
     return names[int(kind)];
 }
 

@@ -14,6 +14,7 @@ enum class Kind : uint8_t {
     core_race,
     alignment,
     ub_capacity,
+    cube_capacity,
     local_bounds,
     global_bounds,
     uninitialised,

@@ -67,18 +67,38 @@ void Launch::run_worker(uint32_t, uint32_t, const void* argument) {
     delete launch;
 }
 
+// That of the lowest block with a core left to begin. As on the chip, it begins only when a core is free for it.
+std::optional<uint32_t> Launch::next_seat() const {
+    std::optional<uint32_t> next;
+    for (uint32_t seat = 0; seat < kSeats; ++seat) {
+        const bool is_used = seat == kCubeSeat ? cubes > 0 : seat < vectors && !is_on_trial();
+        if (!is_used || begun_[seat] == blocks || alive_[seat] >= blocks_at_once()) continue;
+        if (!next || begun_[seat] < begun_[*next]) next = seat;
+    }
+    return next;
+}
+
 void Launch::run_cores() {
     std::unique_ptr<Core> core = spare_cores.take();
     Lock lock(mutex);
-    while (next_core_ < cores()) {
-        const uint32_t index = next_core_++;
+    while (const std::optional<uint32_t> seat = next_seat()) {
+        const uint32_t index = index_of(begun_[*seat]++, *seat);
+        ++alive_[*seat];
         lock.unlock();
         core->run(*this, index, run_, kernel_.get());
         lock.lock();
+        --alive_[*seat];
         collect(*core);
+        if (is_on_trial() && begun_[kCubeSeat] == blocks && alive_[kCubeSeat] == 0) {  // no cube core had work
+            records_.clear();
+            outcome_ = {};
+            traffic_ = {};
+            has_stopped_core_ = false;
+            settle_cores(0, 1);
+        }
     }
     --running_;
-    if (!waiters_.empty()) notify();
+    notify();
     lock.unlock();
     for (std::thread& thread : std::exchange(core->threads, {})) thread.join();
     spare_cores.keep(std::move(core));
@@ -86,49 +106,92 @@ void Launch::run_cores() {
 
 void Launch::collect(Core& core) {
     end_giving_way(core);
+    if (core.is_withdrawn) return;
     has_stopped_core_ |= core.is_stopped;
     outcome_.gm_read_bytes += core.gm.read_bytes;
     outcome_.gm_write_bytes += core.gm.write_bytes;
     outcome_.ub_peak_bytes = std::max<uint64_t>(outcome_.ub_peak_bytes, core.ub.peak_bytes);
-    busiest_bytes_ = std::max(busiest_bytes_, core.gm.read_bytes + core.gm.write_bytes);
+    Traffic& traffic = traffic_[core.is_cube];
+    traffic.bytes += core.gm.read_bytes + core.gm.write_bytes;
+    traffic.busiest = std::max(traffic.busiest, core.gm.read_bytes + core.gm.write_bytes);
     if (core.is_checked || !core.findings.all.empty()) {
-        records_.push_back({core.index, core.block(), std::move(core.findings), std::move(core.output),
+        records_.push_back({core.index, core.block(), core.is_cube, std::move(core.findings), std::move(core.output),
                             std::move(core.gm.log)});
     }
 }
 
-// As on the chip, a block begins only when a core is free for it.
+void Launch::settle_cores(uint32_t new_cubes, uint32_t new_vectors) {
+    cubes = new_cubes;
+    vectors = new_vectors;
+    cores_ = Cores::known;
+    notify();
+}
+
+void Launch::declare_cores(Core& core, uint32_t new_cubes, uint32_t new_vectors) {
+    if (cores_ != Cores::known) {
+        const Lock lock(mutex);
+        if (cores_ != Cores::known) settle_cores(new_cubes, new_vectors);
+    }
+    if (core.is_cube ? cubes == 0 : vectors == 0) core.withdraw();
+}
+
+void Launch::infer_cores(Core& core, const Call& call) {
+    if (core.is_cube) return;
+    Lock lock(mutex);
+    if (cores_ == Cores::assumed) {
+        cubes = 1;
+        cores_ = Cores::on_trial;
+    }
+    wait_until(core, lock, call, [&] { return cores_ == Cores::known; });
+    if (vectors == 0) core.withdraw();
+}
+
+void Launch::note_cube_work(Core& core) {
+    core.has_cube_work = true;
+    const Lock lock(mutex);
+    if (is_on_trial()) settle_cores(1, 2);
+}
+
 bool Launch::start_thread(Core& core) {
-    if (next_core_ == cores() || running_ + waiters_.size() >= settings->chip->vectorCores) return false;
+    if (!next_seat()) return false;
     core.threads.emplace_back(&Launch::run_cores, this);
     ++running_;
     return true;
 }
 
-bool Launch::can_any_waiter_go_on() const {
-    return std::any_of(waiters_.begin(), waiters_.end(), [](const auto* is_true) { return (*is_true)(); });
+uint32_t Launch::waiters_that_can_go_on() const {
+    return std::count_if(waiters_.begin(), waiters_.end(), [](const Waiter* waiter) { return waiter->is_true(); });
+}
+
+// If no core is left to run, one waiter wakes to report the deadlock.
+void Launch::notify() {
+    for (Waiter* waiter : waiters_) {
+        if (waiter->is_true()) waiter->woken.notify_one();
+    }
+    if (running_ == 0 && !waiters_.empty()) waiters_.front()->woken.notify_one();
 }
 
 void Launch::wait_until(Core& core, Lock& lock, const Call& call, const std::function<bool()>& is_true) {
     if (is_true()) return;
     end_giving_way(core);
-    start_thread(core);
-    waiters_.push_back(&is_true);
     --running_;
-    changed_.wait(lock, [&] { return is_true() || (running_ == 0 && !can_any_waiter_go_on()); });
+    if (running_ - polling_ + waiters_that_can_go_on() < hostaclThreadCount()) start_thread(core);
+    Waiter waiter{is_true};
+    waiters_.push_back(&waiter);
+    waiter.woken.wait(lock, [&] { return is_true() || (running_ == 0 && waiters_that_can_go_on() == 0); });
     ++running_;
-    waiters_.erase(std::find(waiters_.begin(), waiters_.end(), &is_true));
+    waiters_.erase(std::find(waiters_.begin(), waiters_.end(), &waiter));
     if (is_true()) return;
     if (std::exchange(has_stopped_core_, true)) core.stop_quietly();  // the cause is reported already
     core.stop(Kind::deadlock, call,
-              {" would wait for ever in block ", core.block(), ": every other block has ended or waits too. "
-               "Make every block that it waits for reach the matching call."});
+              {" would wait for ever in ", core.is_cube ? "cube " : "", "block ", core.block(),
+               ": every other block has ended or waits too. Make every block that it waits for reach the matching call."});
 }
 
 bool Launch::give_way(Core& core) {
     const Lock lock(mutex);
     if (!std::exchange(core.is_polling, true)) ++polling_;
-    if (running_ > polling_ || start_thread(core) || can_any_waiter_go_on()) return true;
+    if (running_ > polling_ || start_thread(core) || waiters_that_can_go_on() > 0) return true;
     if (has_stopped_core_) core.stop_quietly();
     return false;
 }
@@ -147,8 +210,10 @@ void Launch::finish() {
     }
     if (!has_stopped_core_) find_races(records_, *settings, outcome_.findings);
     find_stored_junk(records_, *settings, outcome_.findings);
-    if (const uint64_t bytes = outcome_.gm_read_bytes + outcome_.gm_write_bytes) {
-        outcome_.block_imbalance = double(busiest_bytes_) * cores() / bytes;
+    for (const bool is_cube : {false, true}) {
+        const Traffic& traffic = traffic_[is_cube];
+        const double cores = blocks * (is_cube ? cubes : vectors);
+        if (traffic.bytes) outcome_.block_imbalance = std::max(outcome_.block_imbalance, traffic.busiest * cores / traffic.bytes);
     }
     deliver(outcome_, *settings);
 }
@@ -169,17 +234,19 @@ int queue_launch(const Grid& grid, void* kernel, void (*run)(void*), void (*rele
 
 void declare_cores(const Call& call, int cubes, int vectors) {
     Core& core = this_core(call);
-    core.launch->cores_per_block = vectors;
-    if (cubes > 0) {
-        core.warn(Kind::unsupported, call,
-                  {" asks for cube cores, which the model lacks. Only its vector cores' part has run."});
-    }
+    core.launch->declare_cores(core, cubes, vectors);
+}
+
+void infer_cores(Call call) {
+    Core& core = this_core(call);
+    core.launch->infer_cores(core, call);
 }
 
 BlockPlace block_place() {
     const Core& core = this_core(Call("GetBlockIdx", nullptr));
     const Launch& launch = *core.launch;
-    return {core.index % launch.blocks, launch.blocks, core.index / launch.blocks, launch.cores_per_block};
+    if (core.is_cube) return {core.index % launch.blocks, launch.blocks, 0, 1};
+    return {core.index % launch.blocks, launch.blocks, core.index / launch.blocks, launch.vectors};
 }
 
 }  // namespace ascendc

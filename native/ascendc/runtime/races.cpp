@@ -27,6 +27,8 @@ bool can_conflict(Touch a, Touch b) {
 
 const char* verb_of(Touch touch) { return touch == Touch::read ? "reads" : "writes"; }
 
+std::string name_of(const CoreRecord& core) { return text({core.is_cube ? "cube block " : "block ", core.block}); }
+
 void report_race(Party a, Party b, const Settings& settings, Findings& findings) {
     if (a.core->index < b.core->index) std::swap(a, b);
     const GlobalAccess &mine = *a.access, &theirs = *b.access;
@@ -34,7 +36,7 @@ void report_race(Party a, Party b, const Settings& settings, Findings& findings)
     const int64_t offset = std::max(mine.begin, theirs.begin) - a.region->begin;
     if (mine.touch == Touch::line || theirs.touch == Touch::line) {
         return findings.add(Kind::core_race, is_error, a.core->block, mine.call,
-                            {" in block ", a.core->block, " and ", theirs.call, " in block ", b.core->block,
+                            {" in ", name_of(*a.core), " and ", theirs.call, " in ", name_of(*b.core),
                              " write the same 64-byte cache line, at byte ", offset, " of ", a.region->name,
                              ". SetValue writes whole lines back, so one can undo the other. "
                              "Give each block its own lines, or store with DataCopyPad."},
@@ -42,9 +44,11 @@ void report_race(Party a, Party b, const Settings& settings, Findings& findings)
     }
     const bool is_scalar = mine.pipe == Pipe::s || theirs.pipe == Pipe::s;
     findings.add(Kind::core_race, is_error, a.core->block, mine.call,
-                 {" in block ", a.core->block, " ", verb_of(mine.touch), " byte ", offset, " of ", a.region->name,
-                  ", which ", theirs.call, " in block ", b.core->block, " ", verb_of(theirs.touch),
-                  ". Give each block its own bytes, use atomics, or put SyncAll between them.",
+                 {" in ", name_of(*a.core), " ", verb_of(mine.touch), " byte ", offset, " of ", a.region->name,
+                  ", which ", theirs.call, " in ", name_of(*b.core), " ", verb_of(theirs.touch),
+                  a.core->is_cube != b.core->is_cube
+                      ? ". Order them with CrossCoreSetFlag, on the pipe of the earlier one, and CrossCoreWaitFlag."
+                      : ". Give each block its own bytes, use atomics, or put SyncAll between them.",
                   is_scalar ? " SetValue needs DataCacheCleanAndInvalid after it, and GetValue before it." : ""},
                  theirs.call);
 }

@@ -11,11 +11,14 @@
 
 using namespace AscendC;
 
+enum class Cores { unmarked, cube, mixed };
+
 struct Options {
     int blocks = 1;
     bool auto_sync = true, saturate = false;
     const char* allowed = nullptr;
     bool is_checked = true;
+    Cores cores = Cores::unmarked;
 };
 
 inline std::vector<ascendcBuffer> named_buffers;
@@ -25,12 +28,19 @@ __global__ __aicore__ void call_kernel(const Kernel* kernel) {
     (*kernel)();
 }
 
+template <int kVectors, class Kernel>
+__global__ __mix__(1, kVectors) void call_with_cube(const Kernel* kernel) {
+    (*kernel)();
+}
+
 inline const ascendcReport& run(const std::function<void()>& kernel, Options options = {}) {
     const ascendcSettings settings{nullptr, options.auto_sync, options.saturate, options.allowed};
     CHECK(ascendcConfigure(&settings) == nullptr);
     ascendcSetChecked(options.is_checked);
     ascendcNameBuffers(named_buffers.data(), named_buffers.size());
-    call_kernel<<<options.blocks, nullptr, nullptr>>>(&kernel);
+    if (options.cores == Cores::unmarked) call_kernel<<<options.blocks, nullptr, nullptr>>>(&kernel);
+    if (options.cores == Cores::cube) call_with_cube<0><<<options.blocks, nullptr, nullptr>>>(&kernel);
+    if (options.cores == Cores::mixed) call_with_cube<2><<<options.blocks, nullptr, nullptr>>>(&kernel);
     CHECK_EQ(aclrtSynchronizeDevice(), ACL_SUCCESS);
     return *ascendcTakeReport();
 }
@@ -43,6 +53,15 @@ inline std::string findings_of(const ascendcReport& report) {
         lines += std::string(each.isError ? "error " : "warning ") + each.kind + ": " + each.message + "\n";
     }
     return lines;
+}
+
+// The wrong kernel must show this finding first, and the right one none.
+inline void twins(const std::string& finding, const char* words, const std::function<void(bool)>& kernel, Options options = {}) {
+    CHECK_EQ(findings_of(run([&] { kernel(false); }, options)), "");
+    const std::string all = findings_of(run([&] { kernel(true); }, options)), first = all.substr(0, all.find('\n'));
+    CHECK_CONTAINS(first.c_str(), finding + ": ");
+    CHECK_CONTAINS(first.c_str(), words);
+    CHECK(all.find("threw an exception") == std::string::npos || first.find("threw") != std::string::npos);  // a failed CHECK
 }
 
 // A named buffer in global memory, which starts as zeros.

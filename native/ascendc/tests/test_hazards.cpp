@@ -8,14 +8,6 @@ using Out = TQue<TPosition::VECOUT, 1>;
 
 constexpr Options kTwoBlocks{2}, kNoAutoSync{1, false};
 
-void twins(const std::string& finding, const char* words, const std::function<void(bool)>& kernel, Options options = {}) {
-    CHECK_EQ(findings_of(run([&] { kernel(false); }, options)), "");
-    const std::string all = findings_of(run([&] { kernel(true); }, options)), first = all.substr(0, all.find('\n'));
-    CHECK_CONTAINS(first.c_str(), finding + ": ");
-    CHECK_CONTAINS(first.c_str(), words);
-    CHECK(all.find("threw an exception") == std::string::npos || first.find("threw") != std::string::npos);  // a failed CHECK
-}
-
 void clean_cache(const GlobalTensor<float>& tensor) {
     DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(tensor);
 }
@@ -327,12 +319,13 @@ TEST(the_software_barrier_counts_from_zero) {
           kTwoBlocks);
 }
 
-TEST(cross_core_flags_have_11_ids_and_count_to_15) {
+TEST(cross_core_flags_have_16_ids_and_count_to_15) {
     const auto signal = [](int id, int times) {
         for (int time = 0; time < times; ++time) CrossCoreSetFlag<0, PIPE_MTE3>(id);
         for (int time = 0; time < times; ++time) CrossCoreWaitFlag(id);
     };
-    twins("error flag", "Use 0 to 10", [&](bool wrong) { signal(10 + wrong, 1); });
+    twins("warning flag", "which SyncAll uses too. Use 0 to 10", [&](bool wrong) { signal(10 + wrong, 1); });
+    twins("error flag", "Ids are 0 to 15", [&](bool wrong) { signal(15 + wrong, 1); });
     twins("error flag", "past 15", [&](bool wrong) { signal(0, 15 + wrong); });
 }
 

@@ -37,6 +37,20 @@ constexpr Hardware GetPhyType(TPosition position) {
     return by_position[int(position)];
 }
 
+}  // namespace AscendC
+
+namespace ascendc {
+
+// TSCM and SPM are L1 as vector cores use it, and CO2 is global memory.
+constexpr bool is_modelled(AscendC::TPosition position) {
+    using AscendC::TPosition;
+    return position != TPosition::TSCM && position != TPosition::SPM && position != TPosition::CO2;
+}
+
+}  // namespace ascendc
+
+namespace AscendC {
+
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
@@ -53,6 +67,7 @@ constexpr int32_t DEFAULT_C0_SIZE = 32;
 constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
 constexpr int32_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t BLOCK_CUBE = 16;
+constexpr int32_t CUBE_MAX_SIZE = 256;
 constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
 constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
@@ -64,6 +79,8 @@ constexpr uint64_t FULL_MASK = ~uint64_t{0};
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
 constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
+constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = 64 * 1024, TOTAL_L0C_SIZE = 128 * 1024;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 constexpr uint32_t TMP_UB_OFFSET = 184 * 1024;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
@@ -71,7 +88,12 @@ constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
 
 }  // namespace AscendC
 
+// Only for the user's code, which is compiled a second time for the cube cores if it asks.
+#ifdef __DAV_CUBE__
+constexpr int32_t g_coreType = AscendC::AIC;
+#else
 constexpr int32_t g_coreType = AscendC::AIV;
+#endif
 
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)

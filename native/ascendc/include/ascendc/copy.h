@@ -1,4 +1,4 @@
-// Copies between global memory and UB, and within UB.
+// Copies of rows: between global memory and UB or L1, within UB, and from L1 to the tables of a cube core.
 #pragma once
 
 #include "tensor.h"
@@ -89,6 +89,7 @@ struct Rows {
     uint64_t source_gap, target_gap;
     uint32_t element_bytes;
     bool is_whole_blocks;  // as DataCopy moves them; DataCopyPad moves any number of bytes
+    bool is_count = false;  // and not DataCopyParams, whose units are larger on the way to a table
 };
 
 struct Padding {
@@ -116,7 +117,7 @@ ASCENDC_EXPORT void set_atomic_type(const Call& call, Type type);
 
 template <class T>
 Rows rows_of(uint32_t count) {
-    return {1, uint64_t{count} * bits_in<T> / 8, 0, 0, sizeof(T), true};
+    return {1, uint64_t{count} * bits_in<T> / 8, 0, 0, sizeof(T), true, true};
 }
 
 template <class T>

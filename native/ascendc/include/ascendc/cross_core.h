@@ -32,9 +32,11 @@ void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t
 template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t id, ascendc::Call call = ascendc::Call("CrossCoreSetFlag")) {
     ASCENDC_CHIP_NEEDS(kMode <= 2, "CrossCoreSetFlag has only the modes 0, 1 and 2");
-    ASCENDC_MODEL_NEEDS(kMode != 2, "cube cores, which mode 2 of CrossCoreSetFlag signals");
     ascendc::set_cross_core_flag(call, kMode, kPipe, id);
 }
+
+// The model's flags need no memory.
+inline void SetSyncBaseAddr(uint64_t) {}
 
 // The chip ignores both template arguments.
 template <uint8_t = 0, pipe_t = PIPE_S>

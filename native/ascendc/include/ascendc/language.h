@@ -3,14 +3,17 @@
 
 #include "call.h"
 
-// The build step handles __global__, __cube__ and __mix__.
+// The build step handles __global__, __vector__, __cube__ and __mix__.
 #define __aicore__
-#define __vector__
 #define __host__
 #define __host_aicore__
 #define __gm__
 #define __ubuf__
 #define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
 #define __forceinline__ inline
 #define __sync_alias__
 #define __in_pipe__(...)
@@ -81,9 +84,14 @@ ASCENDC_EXPORT void declare_cores(const Call& call, int cubes, int vectors);
 
 template <int kCubes, int kVectors>
 void mix(Call call = Call("the kernel")) {
-    ASCENDC_MODEL_NEEDS(kVectors > 0, "cube cores");
+    ASCENDC_CHIP_NEEDS(kCubes <= 1 && kVectors <= 2 && kCubes + kVectors > 0, "a block has up to one cube and two vector cores");
     declare_cores(call, kCubes, kVectors);
 }
+
+// In its place, for an unmarked kernel in a source that has cube code.
+ASCENDC_EXPORT void infer_cores(Call call = Call("the kernel"));
+
+ASCENDC_EXPORT bool is_cube_core();
 
 struct BlockPlace {
     int64_t block, blocks;

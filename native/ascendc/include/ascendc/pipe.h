@@ -17,7 +17,8 @@ ASCENDC_EXPORT AscendC::TPipe* current_pipe(const Call& call);
 ASCENDC_EXPORT void reset_pipe(const Call& call);
 
 // A pool takes `bytes` from its parent, or else lies over the pool `shared`.
-ASCENDC_EXPORT int32_t init_pool(const Call& call, int32_t parent, uint32_t bytes, int32_t shared, uint32_t most_buffers);
+ASCENDC_EXPORT int32_t init_pool(const Call& call, int32_t parent, AscendC::Hardware memory, uint32_t bytes, int32_t shared,
+                                 uint32_t most_buffers);
 ASCENDC_EXPORT void reset_pool(const Call& call, int32_t pool);
 ASCENDC_EXPORT int32_t init_queue(const Call& call, int32_t pool, const QueueKind& kind, uint32_t buffers, uint32_t bytes);
 ASCENDC_EXPORT Local init_buffer(const Call& call, int32_t pool, AscendC::TPosition position, uint32_t bytes);
@@ -44,19 +45,21 @@ public:
     }
 
     bool InitBufPool(BufferPool& pool, uint32_t bytes, Call call = Call("InitBufPool")) {
-        pool.id_ = init_pool(call, id_, bytes, kNone, pool.most_buffers_);
+        pool.id_ = init_pool(call, id_, pool.memory_, bytes, kNone, pool.most_buffers_);
         return true;
     }
     bool InitBufPool(BufferPool& pool, uint32_t bytes, BufferPool& shared, Call call = Call("InitBufPool")) {
-        pool.id_ = init_pool(call, id_, bytes, shared.id_, pool.most_buffers_);
+        pool.id_ = init_pool(call, id_, pool.memory_, bytes, shared.id_, pool.most_buffers_);
         return true;
     }
 
 protected:
-    BufferPool(const Call& made, int32_t id, uint32_t most_buffers) : made_(made), id_(id), most_buffers_(most_buffers) {}
+    BufferPool(const Call& made, int32_t id, AscendC::Hardware memory, uint32_t most_buffers)
+        : made_(made), id_(id), memory_(memory), most_buffers_(most_buffers) {}
 
     Call made_;  // a destructor has no place of its own
     int32_t id_;
+    AscendC::Hardware memory_;
     uint32_t most_buffers_;
 };
 
@@ -67,10 +70,10 @@ namespace AscendC {
 template <TPosition kPosition, uint32_t kMostBuffers = 4>
 class TBufPool : public ascendc::BufferPool {
     using Call = ascendc::Call;
-    ASCENDC_MODEL_NEEDS(GetPhyType(kPosition) == Hardware::UB, "the memories of a cube core");
+    ASCENDC_MODEL_NEEDS(ascendc::is_modelled(kPosition), "the positions TSCM, SPM and CO2");
 
 public:
-    TBufPool(Call call = Call("TBufPool")) : BufferPool(call, ascendc::kNone, kMostBuffers) {}
+    TBufPool(Call call = Call("TBufPool")) : BufferPool(call, ascendc::kNone, GetPhyType(kPosition), kMostBuffers) {}
     ~TBufPool() { Reset(made_); }
 
     void Reset(Call call = Call("Reset")) {
@@ -82,7 +85,7 @@ class TPipe : public ascendc::BufferPool {
     using Call = ascendc::Call;
 
 public:
-    TPipe(Call call = Call("TPipe")) : BufferPool(call, ascendc::kPipePool, 0) { Init(call); }
+    TPipe(Call call = Call("TPipe")) : BufferPool(call, ascendc::kPipePool, Hardware::UB, 0) { Init(call); }
     ~TPipe() {
         if (is_open_) Destroy(made_);
     }

@@ -32,12 +32,24 @@ namespace ascendc {
 // EnQue sets this event and DeQue waits for it. FreeTensor and AllocTensor use its reverse.
 constexpr AscendC::HardEvent event_of_queue(AscendC::TPosition from, AscendC::TPosition to) {
     using namespace AscendC;
-    if (GetPhyType(from) == Hardware::GM) return HardEvent::MTE2_V;
-    return GetPhyType(to) == Hardware::GM ? HardEvent::V_MTE3 : HardEvent::MTE2_MTE3;
+    const Hardware source = GetPhyType(from), target = GetPhyType(to);
+    if (source == Hardware::L0C) return HardEvent::M_FIX;
+    if (source == Hardware::L1) return target == Hardware::FIXBUF ? HardEvent::MTE1_FIX : HardEvent::MTE1_M;
+    if (source == Hardware::UB) return target == Hardware::GM ? HardEvent::V_MTE3 : HardEvent::MTE2_MTE3;
+    return target == Hardware::UB ? HardEvent::MTE2_V : target == Hardware::L1 ? HardEvent::MTE2_MTE1 : HardEvent::MTE2_M;
 }
 
-constexpr bool is_on_vector_core(AscendC::TPosition position) {
-    return position == AscendC::TPosition::GM || GetPhyType(position) == AscendC::Hardware::UB;
+// Where the data in a TQue come from, and where they go.
+constexpr AscendC::TPosition source_of_queue(AscendC::TPosition position) {
+    using namespace AscendC;
+    const Hardware memory = GetPhyType(position);
+    if (position == TPosition::VECIN || memory == Hardware::L1) return TPosition::GM;
+    return memory == Hardware::UB || memory == Hardware::L0C || memory == Hardware::GM ? position : TPosition::A1;
+}
+
+constexpr AscendC::TPosition target_of_queue(AscendC::TPosition position) {
+    using AscendC::TPosition;
+    return position == TPosition::VECOUT || position == TPosition::CO1 ? TPosition::GM : position;
 }
 
 struct QueueKind {
@@ -65,13 +77,13 @@ namespace AscendC {
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kConfig = 0>
 class TQueBind {
     using Call = ascendc::Call;
-    ASCENDC_MODEL_NEEDS(ascendc::is_on_vector_core(kFrom) && ascendc::is_on_vector_core(kTo),
-                        "the memories of a cube core");
+    static constexpr TPosition kPosition = GetPhyType(kTo) == Hardware::GM ? kFrom : kTo;
+    ASCENDC_MODEL_NEEDS(ascendc::is_modelled(kPosition), "the positions TSCM, SPM and CO2");
+    ASCENDC_MODEL_NEEDS(GetPhyType(kFrom) != Hardware::UB || GetPhyType(kPosition) == Hardware::UB, "a queue from UB to L1");
     ASCENDC_MODEL_NEEDS(!GetTQueConfig(kConfig).enableLoopQueue, "enableLoopQueue");
 
 public:
-    static constexpr ascendc::QueueKind kind{kTo == TPosition::GM ? kFrom : kTo,
-                                             ascendc::event_of_queue(kFrom, kTo), kDepth};
+    static constexpr ascendc::QueueKind kind{kPosition, ascendc::event_of_queue(kFrom, kTo), kDepth};
 
     template <class T>
     LocalTensor<T> AllocTensor(Call call = Call("AllocTensor")) {
@@ -126,14 +138,13 @@ public:
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
-class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
-                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {};
+class TQue : public TQueBind<ascendc::source_of_queue(kPosition), ascendc::target_of_queue(kPosition), kDepth, kConfig> {};
 
 // It has a queue's methods too, but they order nothing.
 template <TPosition kPosition = TPosition::LCM>
 class TBuf {
     using Call = ascendc::Call;
-    ASCENDC_MODEL_NEEDS(GetPhyType(kPosition) == Hardware::UB, "the memories of a cube core");
+    ASCENDC_MODEL_NEEDS(ascendc::is_modelled(kPosition), "the positions TSCM, SPM and CO2");
 
 public:
     template <class T>

@@ -17,6 +17,9 @@ namespace ascendc {
 
 constexpr int kCubesOfType[] = {0, 1, 0, 1, 1, 1}, kVectorsOfType[] = {1, 0, 1, 0, 1, 2};
 
+// On a cube core, says that an unmarked kernel has work for it.
+ASCENDC_EXPORT void use_cube(const Call& call);
+
 ASCENDC_EXPORT void reset_registers(const Call& call);
 ASCENDC_EXPORT uint8_t*& system_workspace(const Call& call);
 ASCENDC_EXPORT bool& saturates(const Call& call);

@@ -213,10 +213,15 @@ private:
     ShapeInfo shape_;
 };
 
+constexpr TPosition GetDefaultPosition(Hardware memory) {
+    using P = TPosition;
+    constexpr P by_memory[] = {P::MAX, P::VECCALC, P::A1, P::A2, P::B2, P::CO1, P::C2, P::C2PIPE2GM, P::MAX};
+    return by_memory[int(memory)];
+}
+
 template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
     using Call = ascendc::Call;
-    ASCENDC_MODEL_NEEDS(kMemory == Hardware::UB, "the memories of a cube core");
 
 public:
     uint32_t GetCurAddr() const { return next_; }
@@ -233,11 +238,11 @@ public:
     }
     template <class T>
     LocalTensor<T> Alloc(uint32_t size, Call call = Call("Alloc")) {
-        return Alloc<TPosition::VECCALC, T>(size, call);
+        return Alloc<GetDefaultPosition(kMemory), T>(size, call);
     }
     template <class T, uint32_t kSize>
     LocalTensor<T> Alloc(Call call = Call("Alloc")) {
-        return Alloc<TPosition::VECCALC, T>(kSize, call);
+        return Alloc<GetDefaultPosition(kMemory), T>(kSize, call);
     }
 
 private:
