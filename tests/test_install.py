@@ -35,4 +35,6 @@ def test_an_installed_runner_does_its_work(tmp_path, way):
     assert "24 cases: 24 pass" in run(python, "-m", "runner", "experiment=mhc_post_sweep", cwd=folder)
     run(python, "-m", "runner", "report", cwd=folder)
     assert (folder / "outputs/latest/report.html").is_file()
-    assert "8 pass" in run(python, "-m", "runner", "experiment=w8a16_matmul", "timing.timer=none", cwd=folder)
+    assert "12 pass" in run(
+        python, "-m", "runner", "experiment=w8a16_matmul", "timing.timer=none", cwd=folder
+    )

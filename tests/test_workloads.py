@@ -45,7 +45,7 @@ def test_a_multirun_gives_one_parquet(project, cli):
     [
         ("mhc_post_edges", 126),
         ("vec_add", 12),
-        ("w8a16_matmul", 8),
+        ("w8a16_matmul", 12),
         ("relu_reduce_sum", 24),
         ("all_reduce", 8),
     ],

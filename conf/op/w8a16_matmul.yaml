@@ -14,8 +14,16 @@ flops: 2 * m * n * k
 impls:
   custom:
     params: {block_dim: 0}
-    source: {cuda: cuda/w8a16_matmul.cu}
+    source: {host: ascendc/w8a16_matmul.cpp, ascend: ascendc/w8a16_matmul.cpp, cuda: cuda/w8a16_matmul.cu}
     library: libw8a16_matmul_kernel.so
+    header: w8a16_matmul.h
+    setup: runner.goldens.w8a16:setup
+    tensors:
+      workspace: {shape: [workspace_bytes], dtype: uint8}
+    call: w8a16_matmul_do
+  cpu:
+    params: {block_dim: 0}
+    library: {host: libw8a16_matmul_cpu.so}
     header: w8a16_matmul.h
     setup: runner.goldens.w8a16:setup
     tensors:

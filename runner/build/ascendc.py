@@ -39,6 +39,10 @@ _VECTOR_WORK = re.compile(r" (?:VECIN|VECOUT|VECCALC|LCM|UB|TBuf < >|ascendc_use
 _TYPE_WORDS = re.compile(r"const|volatile|__restrict\w*|(?:un)?signed|char|short|int|long|bool|float|double")
 
 _SIGNS = re.compile(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b|<<<(?!<)[^;]*>>>\s*\(")
+_CUBE_SIGNS = re.compile(
+    r"\b(?:Mmad|Fixpipe|MatmulType|__cube__|__mix__\s*\(\s*1|KERNEL_TYPE_(?:MIX_)?AIC_\w+"
+    r"|\w*Position::(?:[ABC][12]|CO1))\b"
+)
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 _LITERAL = r"""R"(?P<end>[^\s()\\]*)\(.*?\)(?P=end)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'"""
 _COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{_LITERAL}", re.DOTALL)
@@ -86,6 +90,11 @@ def is_ascendc(source: Path, include: Sequence[Path] = ()) -> bool:
     if source.suffix in (".asc", ".cu", ".c"):
         return source.suffix == ".asc"
     return any(_SIGNS.search(text) for text in _texts([source], include))
+
+
+def has_cube_code(sources: Sequence[Path], include: Sequence[Path] = ()) -> bool:
+    """By the words of the sources and of the user's headers, before preprocessing."""
+    return any(_CUBE_SIGNS.search(text) for text in _texts(sources, include))
 
 
 def write_stubs(sources: Sequence[Path], folder: Path, include: Sequence[Path] = ()) -> None:

@@ -102,6 +102,8 @@ class Bisheng:
             options, libraries = [f"--npu-arch={npu_arch}"], []
         else:
             api = self._root / "compiler/tikcpp/tikcfw"
+            if ascendc.has_cube_code(device_code, recipe.header_folders):
+                cce_arch = cce_arch.removesuffix("-vec")
             options = [f"--cce-aicore-arch={cce_arch}", "--cce-auto-sync"]
             options += [word for each in _CODE_GENERATION for word in ("-mllvm", f"-cce-aicore-{each}")]
             options += [f"-I{folder}" for folder in (api, api / "impl", api / "interface")]
@@ -134,7 +136,7 @@ class Bisheng:
 
     def _include_folders(self) -> list[Path]:
         tiling = self._root / f"{platform.machine()}-linux/ascendc/include/highlevel_api"
-        return [self._root / "include", *filter(Path.is_dir, [tiling])]
+        return [self._root / "include", *filter(Path.is_dir, [self._root / "include/aclnn", tiling])]
 
     def _tiling_libraries(self) -> list[str]:
         """Those that this release has."""

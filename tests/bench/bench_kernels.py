@@ -63,8 +63,7 @@ class Host:
     def _open_kernel(self, name):
         header = (native_dir() / f"kernels/include/{name}.h").read_text()
         self.ffi.cdef(re.sub(r'^(#.*|extern "C" \{|\})$', "", header, flags=re.MULTILINE))
-        kind = "kernel" if name == "w8a16_matmul" else "cpu"
-        return self.ffi.dlopen(str(native_dir() / f"kernels/host/lib{name}_{kind}.so"))
+        return self.ffi.dlopen(str(native_dir() / f"kernels/host/lib{name}_cpu.so"))
 
     def _created(self, create, *arguments):
         handle = self.ffi.new("void**")

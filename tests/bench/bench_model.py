@@ -4,6 +4,7 @@ import os
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cffi
@@ -26,6 +27,25 @@ int aclInit(const char*); int aclrtSetDevice(int32_t); int aclrtCreateStream(voi
 int aclrtSynchronizeStream(void*); int aclrtMalloc(void**, size_t, int); int aclrtFree(void*);
 """
 LAUNCHER = "void mhc_post_do_{}(uint32_t, void*, void*, void*, void*, int64_t, int64_t, int64_t, int64_t);"
+MATMUL = """
+uint64_t w8a16_matmul_workspace(int64_t, int64_t, int64_t);
+int32_t w8a16_matmul_do(uint32_t, void*, void*, void*, void*, void*, int64_t, int64_t, int64_t, float, float);
+"""
+
+
+def open_device(ffi, library):
+    stream, model = ffi.new("void**"), loaded_model()
+    assert library.aclInit(ffi.NULL) == library.aclrtSetDevice(0) == library.aclrtCreateStream(stream) == 0
+    model.configure(DEFAULT_CHIP, auto_sync=True, saturate=False, allowed=())
+    return stream[0], model
+
+
+def allocate(ffi, library, count, dtype, value=0.5):
+    memory, size = ffi.new("void**"), count * np.dtype(dtype).itemsize
+    assert library.aclrtMalloc(memory, size, 0) == 0
+    pointer = ffi.gc(memory[0], library.aclrtFree)
+    np.frombuffer(ffi.buffer(pointer, size), dtype)[:] = value
+    return pointer
 
 
 def timed_launches():
@@ -38,6 +58,51 @@ def timed_launches():
     for dtype in DTYPES:
         custom, cpu = (rows.time_us[dtype, impl] / 1e3 for impl in ("custom", "cpu"))
         table.row(dtype, f"{custom:.1f} ms", f"{cpu:.1f} ms", f"{cpu / custom:.2f}x", met=cpu >= custom / 2)
+    return table.missed
+
+
+def checked_matmul():
+    """Both launchers in turn, on the same tensors and threads."""
+    side, ffi = 2048, cffi.FFI()
+    ffi.cdef(ACL + MATMUL)
+    custom, cpu = (
+        ffi.dlopen(str(bundled_libraries("host") / f"libw8a16_matmul_{kind}.so"))
+        for kind in ("kernel", "cpu")
+    )
+    stream, model = open_device(ffi, custom)
+    tensors = [allocate(ffi, custom, side**2, dtype, 1) for dtype in (np.float16, np.int8, np.float16)]
+    sizes = (side, side, side)
+    workspace = allocate(
+        ffi, custom, max(each.w8a16_matmul_workspace(*sizes) for each in (custom, cpu)), np.uint8, 0
+    )
+
+    def launch_seconds(library, is_checked):
+        model.set_checked(is_checked)
+        start = time.perf_counter()
+        assert library.w8a16_matmul_do(0, stream, *tensors, workspace, *sizes, 0.5, 1) == 0
+        assert custom.aclrtSynchronizeStream(stream) == 0
+        seconds, report = time.perf_counter() - start, model.take_report()
+        assert (report.launches, report.findings) == (int(library is custom), [])
+        assert (np.frombuffer(ffi.buffer(tensors[2], 2 * side**2), np.float16) == side).all()
+        return seconds
+
+    turns = [
+        [launch_seconds(*each) for each in ((custom, True), (custom, False), (cpu, False))]
+        for _ in range(ROUNDS)
+    ]
+    checked, unchecked, loops = np.median(turns, axis=0) * 1e3
+    table = Table(
+        f"\nw8a16_matmul at {side}^3. Bar: checked, 10x the time of cpu.",
+        "custom, checked",
+        "Unchecked",
+        "cpu",
+        "Time",
+    )
+    table.row(
+        *(f"{each:.0f} ms" for each in (checked, unchecked, loops)),
+        f"{checked / loops:.1f}x",
+        met=checked <= 10 * loops,
+    )
     return table.missed
 
 
@@ -67,27 +132,17 @@ def edit_to_verdict():
 
 
 def checked_launches():
-    """Last, since it leaves this process with one thread."""
     os.environ["HOSTACL_THREADS"] = "1"
     ffi = cffi.FFI()
     ffi.cdef(ACL + "".join(map(LAUNCHER.format, DTYPES)))
     library = ffi.dlopen(str(bundled_libraries("host") / "libmhc_post_kernel.so"))
-    stream, model = ffi.new("void**"), loaded_model()
-    assert library.aclInit(ffi.NULL) == library.aclrtSetDevice(0) == library.aclrtCreateStream(stream) == 0
-    model.configure(DEFAULT_CHIP, auto_sync=True, saturate=False, allowed=())
-
-    def allocate(count, dtype):
-        memory, size = ffi.new("void**"), count * np.dtype(dtype).itemsize
-        assert library.aclrtMalloc(memory, size, 0) == 0
-        pointer = ffi.gc(memory[0], library.aclrtFree)
-        np.frombuffer(ffi.buffer(pointer, size), dtype)[:] = 0.5
-        return pointer
+    stream, model = open_device(ffi, library)
 
     def launch_seconds(dtype, tensors, is_checked):
         model.set_checked(is_checked)
         start = time.perf_counter()
-        getattr(library, f"mhc_post_do_{dtype}")(0, stream[0], *tensors, *SHAPE.values())
-        assert library.aclrtSynchronizeStream(stream[0]) == 0
+        getattr(library, f"mhc_post_do_{dtype}")(0, stream, *tensors, *SHAPE.values())
+        assert library.aclrtSynchronizeStream(stream) == 0
         seconds, report = time.perf_counter() - start, model.take_report()
         assert (report.launches, report.findings) == (1, [])
         return seconds
@@ -96,18 +151,28 @@ def checked_launches():
     caption = "\nThe same launch on one core, in G output elements a second. Bar: 1 when checked."
     table = Table(caption, "dtype", "Checked", "Unchecked")
     for dtype, kind in DTYPES.items():
-        weights = allocate(SHAPE["streams"], np.float32 if dtype == "bf16" else kind)
-        tensors = (allocate(outputs // SHAPE["streams"], kind), weights, allocate(outputs, kind))
+        weights = allocate(ffi, library, SHAPE["streams"], np.float32 if dtype == "bf16" else kind)
+        tensors = (
+            allocate(ffi, library, outputs // SHAPE["streams"], kind),
+            weights,
+            allocate(ffi, library, outputs, kind),
+        )
         turns = [[launch_seconds(dtype, tensors, each) for each in (True, False)] for _ in range(ROUNDS)]
         checked, unchecked = outputs / np.median(turns, axis=0) / 1e9
         table.row(dtype, f"{checked:.2f}", f"{unchecked:.2f}", met=checked >= 1)
     return table.missed
 
 
+def in_own_process(part):
+    """hostacl starts once in a process, and keeps its number of threads."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(part).result()
+
+
 def main(names):
-    parts = [timed_launches, edit_to_verdict, checked_launches]
+    parts = [timed_launches, edit_to_verdict, checked_launches, checked_matmul]
     with scratch_project():
-        missed = [part() for part in parts if not names or part.__name__ in names]
+        missed = [in_own_process(part) for part in parts if not names or part.__name__ in names]
     return int(any(missed))
 
 

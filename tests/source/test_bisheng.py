@@ -92,6 +92,13 @@ def test_cann_8_1(project, cli, toolkit):
     assert holds(command, "-lruntime", "-lascendcl", "-lstdc++") and "-MD" not in command
 
 
+def test_cann_8_1_compiles_cube_code_for_both_kinds_of_core(project, cli, toolkit):
+    calls = toolkit(cann_8_1, takes="--cce-aicore-arch")
+    project.write("tile.h", "AscendC::TQue<AscendC::TPosition::A1, 1> tiles;")
+    assert cli(*BUILD).code == 0
+    assert "--cce-aicore-arch=dav-c220" in calls()[-1]
+
+
 def test_what_the_compiler_takes_counts_and_not_the_release(cli, toolkit):
     calls = toolkit(cann_8_1, takes="--npu-arch --cce-aicore-arch")
     assert cli(*BUILD).code == 0

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "acl/acl.h"
 #include "ascendc/system.h"
 #include "instruction.h"
 
@@ -209,3 +210,9 @@ void wait_previous_block(const Call& call) {
 }
 
 }  // namespace ascendc
+
+// The older name, from CANN's libruntime. Programs declare it themselves.
+extern "C" ASCENDC_EXPORT int rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
+    if (bytes) *bytes = sizeof(uint64_t);
+    return aclrtGetHardwareSyncAddr(reinterpret_cast<void**>(address));
+}

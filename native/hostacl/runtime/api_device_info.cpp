@@ -83,9 +83,10 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t* value
     });
 }
 
-aclError aclrtGetHardwareSyncAddr(void**) {
-    return guarded(__func__, [] {
-        fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-             "a host device has no hardware sync address; A2 and A3 chips do");
+// Mixed kernels pass it to SetSyncBaseAddr. The AscendC model's flags need no memory, so nothing is kept there.
+aclError aclrtGetHardwareSyncAddr(void** addr) {
+    return guarded(__func__, [&] {
+        static uint64_t flags;
+        *not_null(addr, "addr") = &flags;
     });
 }

@@ -34,7 +34,8 @@ TEST(a_device_describes_the_cpu) {
     CHECK_REFUSED(aclrtSetDevice(2), ACL_ERROR_RT_INVALID_DEVICEID, "HOSTACL_DEVICES");
     CHECK_EQ(aclrtSetDevice(-1), ACL_ERROR_RT_INVALID_DEVICEID);
     CHECK_EQ(aclrtGetDeviceInfo(0, ACL_DEV_ATTR_NPU_ARCH, &value), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
-    CHECK_EQ(aclrtGetHardwareSyncAddr(&address), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+    CHECK_EQ(aclrtGetHardwareSyncAddr(&address), ACL_SUCCESS);
+    CHECK(address != nullptr);
 }
 
 TEST(the_device_and_the_error_text_belong_to_a_thread) {

@@ -7,6 +7,5 @@ endfunction()
 add_cpu_kernel(mhc_post mhc_post_cpu)
 add_cpu_kernel(vec_add vec_add_cpu)
 add_cpu_kernel(relu_reduce_sum relu_reduce_sum_cpu ../planning/reduce_axes.cpp)
-# This one is the impl `custom`: its AscendC form would need the cube cores, which the model lacks.
-add_cpu_kernel(w8a16_matmul w8a16_matmul_kernel)
-target_link_libraries(w8a16_matmul_kernel PRIVATE blas)
+add_cpu_kernel(w8a16_matmul w8a16_matmul_cpu)
+target_link_libraries(w8a16_matmul_cpu PRIVATE blas)

@@ -20,7 +20,7 @@ endif()
 
 add_executable(test_cpu_kernels device_host.cpp)
 target_link_libraries(test_cpu_kernels PRIVATE kernel_suite mhc_post_cpu vec_add_cpu relu_reduce_sum_cpu
-                                               w8a16_matmul_kernel ascendcl simd)
+                                               w8a16_matmul_cpu ascendcl simd)
 target_compile_options(test_cpu_kernels PRIVATE -O1)
 simd_test(cpu_kernels test_cpu_kernels)
 

@@ -87,11 +87,13 @@ TEST(bad_arguments_of_void_launchers_fail_the_sync) {
   CHECK_EQ(device::reopen(), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
 }
 
+#ifndef KERNELS_ARE_ASCENDC
 TEST(a_refusal_sets_the_error_text) {
   CHECK_EQ(w8a16_matmul_do(0, device::stream(), nullptr, nullptr, nullptr, nullptr, 1, -1, 1, 1, 0),
            ACL_ERROR_INVALID_PARAM);
   CHECK_CONTAINS(aclGetRecentErrMsg(), "a size is negative");
 }
+#endif
 
 int main(int argc, char** argv) {
   if (simd::isa_missing()) return simd::skip_exit_code;

@@ -75,6 +75,7 @@ TEST(w8a16_ragged_shapes) {
   }
   check({70, 40, 1030});
   check({1, 1100, 600});
+  check({3, 2, 65540, 0.01f});  // longer rows than a cube core copies in one instruction
 }
 
 // Enough tiles for each of the GPU's larger tile shapes, and more than one round of the host's.

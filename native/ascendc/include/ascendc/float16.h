@@ -61,7 +61,10 @@ using float32_t = float;
 namespace ascendc {
 
 template <class T>
-using if_16_bit_float = std::enable_if_t<std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>, T>;
+inline constexpr bool is_16_bit_float = std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
+
+template <class T>
+using if_16_bit_float = std::enable_if_t<is_16_bit_float<T>, T>;
 
 }  // namespace ascendc
 
