@@ -36,6 +36,8 @@ _CUBE_WORK = re.compile(
 )
 _CUBE_MARK = re.compile(r" (?:__cube__|__mix__ \( [^0]\w*|KERNEL_TYPE_(?:MIX_)?AIC_\w+) ")
 _VECTOR_WORK = re.compile(r" (?:VECIN|VECOUT|VECCALC|LCM|UB|TBuf < >|ascendc_uses_matmul|g_coreType) ")
+_WORKSPACE = "__kfc_workspace__"
+_WORKSPACE_FROM_END = re.compile(r"constexpr int kWorkspaceFromEnd = (\d)")
 _TYPE_WORDS = re.compile(r"const|volatile|__restrict\w*|(?:un)?signed|char|short|int|long|bool|float|double")
 
 _SIGNS = re.compile(r"\b(?:kernel_operator\.h|__aicore__|__global__|__gm__)\b|<<<(?!<)[^;]*>>>\s*\(")
@@ -152,16 +154,24 @@ class _Failed(Exception):
         self.done = done
 
 
+def _checked(done: subprocess.CompletedProcess[str]) -> subprocess.CompletedProcess[str]:
+    if done.returncode != 0:
+        raise _Failed(done)
+    return done
+
+
+def _ask(*command: str) -> str:
+    """What a tool prints. A build's own `run` would take it for messages."""
+    return _checked(_run(command)).stdout
+
+
 @dataclass(frozen=True)
 class _Build:
     command: list[str]
     run: Callable[[Sequence[str]], subprocess.CompletedProcess[str]]
 
-    def check(self, *command: str | Path) -> str:
-        done = self.run(list(map(str, command)))
-        if done.returncode != 0:
-            raise _Failed(done)
-        return done.stdout
+    def check(self, *command: str | Path) -> None:
+        _checked(self.run(list(map(str, command))))
 
     def preprocess(self, source: Path, folder: Path, flags: Sequence[str]) -> _Expanded:
         expanded = folder / "expanded.ii"
@@ -187,10 +197,8 @@ class _Build:
         for done in results:
             if done.returncode != 0:
                 return done
-        nm, objcopy = (
-            self.check(*self.command, f"-print-prog-name={name}").strip() for name in ("nm", "objcopy")
-        )
-        defined = [line.split()[0] for line in self.check(nm, "-P", "--defined-only", cube).splitlines()]
+        nm, objcopy = (_ask(*self.command, f"-print-prog-name={name}").strip() for name in ("nm", "objcopy"))
+        defined = [line.split()[0] for line in _ask(nm, "-P", "--defined-only", str(cube)).splitlines()]
         names.write_text(
             "".join(f"{name} {name}.cube\n" for name in dict.fromkeys(defined) if name[0] not in ".$")
         )
@@ -255,12 +263,12 @@ def _rewrite(source: _Expanded, opening: str, pair: _Pairing | None = None) -> s
             if token.text == "<<<" and words[at - 1] != "operator":
                 _rewrite_launch(tokens, words, at)
             elif token.text == "__global__":
-                entries += _rewrite_entry(tokens, words, at, opening, pair)
+                entries += _rewrite_entry(source, at, opening, pair)
             elif (
                 pair is _be_twin and token.text in ("destructor", "__destructor__") and words[at + 1] in ")]"
             ):
                 token.new = "unused" if words[at - 2 : at] in (["(", "("], ["gnu", "::"]) else None
-            elif token.text in ("__vector__", "__cube__"):
+            elif token.text in ("__vector__", "__cube__", _WORKSPACE):
                 token.remove()
             elif token.text == "aicore" and _ADDRESSED_TO.search(" ".join(words[max(at - 4, 0) : at + 2])):
                 for each in tokens[at - (1 if words[at - 1] == "[" else 3) : at + 2]:
@@ -357,10 +365,9 @@ def _rewrite_launch(tokens: Sequence[_Token], words: Sequence[str], at: int) -> 
     tokens[last].new, tokens[last + 1].new, tokens[last + 2].new = ")", ")", ""
 
 
-def _rewrite_entry(
-    tokens: Sequence[_Token], words: Sequence[str], at: int, unmarked: str, pair: _Pairing | None
-) -> list[tuple[str, str]]:
+def _rewrite_entry(source: _Expanded, at: int, unmarked: str, pair: _Pairing | None) -> list[tuple[str, str]]:
     """Removes a kernel's qualifiers. Returns its name and parameters, if a stub can launch it."""
+    tokens, words = source.tokens, source.words
     first = at
     while first > 0 and words[first - 1] not in (";", "{", "}"):
         first -= 1
@@ -387,8 +394,12 @@ def _rewrite_entry(
         return []
     if unmarked and not opening and "kCubesOfType" not in words[end : _end_of_body(words, end)]:
         opening = unmarked
+    has_workspace = _WORKSPACE in head or _WORKSPACE_FROM_END.search(source.text)
+    declarations, arguments = _parameters(tokens, words, end) if pair or has_workspace else ([], [])
+    if has_workspace:
+        opening += _take_workspace(source, declarations, arguments)
     if pair:
-        before, after = pair(*_parameters(tokens, words, end))
+        before, after = pair([each.replace(_WORKSPACE, "") for each in declarations], arguments)
         opening = before + opening
         tokens[_end_of_body(words, end)].wrap(before=after)
     tokens[end].wrap(after=opening)
@@ -396,6 +407,13 @@ def _rewrite_entry(
         return []
     parenthesis = _partner(words, end - 1)
     return [(words[parenthesis - 1], " ".join(words[parenthesis + 1 : end - 1]))]
+
+
+def _take_workspace(source: _Expanded, declarations: list[str], arguments: list[str]) -> str:
+    names = [name for name, each in zip(arguments, declarations, strict=True) if _WORKSPACE in each]
+    if not names and (from_end := _WORKSPACE_FROM_END.search(source.text)):
+        names = arguments[-int(from_end[1]) :]
+    return f"::ascendc::take_workspace({names[0]});" if names else ""
 
 
 def _drop_duplicates(tokens: Sequence[_Token], words: Sequence[str]) -> None:

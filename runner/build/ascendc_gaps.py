@@ -7,7 +7,7 @@ import re
 from runner.build.ascendc import FOR_950
 
 _HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
-_CLASS_HEADERS = re.compile(r"(?:matmul\w*|conv[23]d\w*)\.h'?:? (?:No such file|file not found)")
+_CLASS_HEADERS = re.compile(r"conv[23]d\w*\.h'?:? (?:No such file|file not found)")
 # CANN's, so they are gaps of the model even where the source leaves the namespace out.
 _LACKING_NAMES = re.compile(
     r"(?:Layer|Rms|Deep|Batch|Group)Norm\w*|Normalize|Welford\w+|Ascend(?:Anti|De)?[Qq]uant|TopK\w*|CumSum\w*"

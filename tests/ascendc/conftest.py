@@ -6,6 +6,13 @@ from runner.build import ascendc
 from runner.bundle import native_dir
 
 
+def run_as_a_build_does(command):
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    )
+    return subprocess.CompletedProcess(command, done.returncode, "", done.stdout)
+
+
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -18,7 +25,7 @@ def compile_text(tmp_path):
         source.write_text(text)
         flags = [*ascendc.include_flags(native_dir()), *flags]
         return ascendc.compile_object(
-            [compiler], source.relative_to(tmp_path), source.with_suffix(".o"), flags
+            [compiler], source.relative_to(tmp_path), source.with_suffix(".o"), flags, run=run_as_a_build_does
         )
 
     return compile_one

@@ -32,7 +32,7 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
         ub.forget_ticks();
         for (size_t each = 0; cube && each < cube->memories.size(); ++each) cube->memories[each].forget_ticks();
     }
-    pipes.drain();
+    pipes.begin_block(is_cube);
     registers = {};
     registers.saturates = settings->saturate;
     events.clear();

@@ -114,16 +114,16 @@ void GlobalMemory::add(size_t region, const GlobalAccess& access) {
 
 void GlobalMemory::order_after_copies(const Instruction& instruction, size_t region, int argument, Span bytes, Touch touch) {
     Core& core = instruction.core;
-    for (const Pipe other : {Pipe::mte2, Pipe::mte3, Pipe::fix}) {
+    for (const Pipe other : {Pipe::mte2, Pipe::mte3, Pipe::mte1, Pipe::fix}) {
         const AccessList& list = log.regions[region].lists[other];
-        if (touch == Touch::read && other == Pipe::mte2) continue;
+        if (touch == Touch::read && (other == Pipe::mte2 || other == Pipe::mte1)) continue;
         if (bytes.end <= list.lowest || bytes.begin >= list.highest) continue;
         const Tick done = core.pipes.done_before(instruction.pipe, other);
         for (size_t index = list.accesses.size(); index-- > list.merged && list.accesses[index].tick > done;) {
             const GlobalAccess& old = list.accesses[index];
             if (old.end <= bytes.begin || old.begin >= bytes.end || old.tick == instruction.tick) continue;
             if (old.touch == Touch::atomic && touch == Touch::atomic) continue;
-            if (instruction.pipe == Pipe::s && core.has_auto_sync()) {
+            if (instruction.pipe == Pipe::s && core.has_auto_sync() && core.has(other)) {
                 core.pipes.order(other, Pipe::s);
             } else {
                 instruction.report_order(argument, touch != Touch::read, old.call, other, old.touch != Touch::read);

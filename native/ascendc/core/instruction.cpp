@@ -49,9 +49,11 @@ void Instruction::report_order(int argument, bool writes, const Call& other, Pip
         }
         return texts;
     }();
+    const char* const remedy = core.has(other_pipe) ? advice[other_pipe][core.has(pipe) ? pipe : Pipe::mte3].c_str()
+                                                    : "Wait for the cube core first, as WaitIterateAll and GetTensorC do.";
     core.fail(Kind::pipe_order, call,
               {writes ? " writes " : " reads ", Argument{call, argument}, ", which ", other, " may still be ",
-               other_writes ? "writing. " : "reading. ", advice[other_pipe][pipe]},
+               other_writes ? "writing. " : "reading. ", remedy},
               other);
 }
 

@@ -58,7 +58,12 @@ public:
     }
     void order(Pipe earlier, Pipe later) { wait(later, promise(earlier)); }
     void drain() {
+        for (Clock& clock : clocks_) std::fill_n(clock.begin(), own_, now_);
+    }
+    // On a vector core, MTE1 and FIX stand for its cube core's work on a Matmul, which no barrier waits for.
+    void begin_block(bool is_cube) {
         for (Clock& clock : clocks_) clock.fill(now_);
+        own_ = is_cube ? kPipes : Pipe::m;
     }
     void restart() {
         now_ = 0;
@@ -68,6 +73,7 @@ public:
 private:
     static constexpr Tick kRecent = 4096;
 
+    int own_ = kPipes;
     Tick now_ = 0;
     Clock last_{};
     std::array<Clock, kPipes> clocks_{};

@@ -9,13 +9,6 @@ namespace {
 
 constexpr const char* kQuantModeNames[] = {"NoQuant", "F322F16", "F322BF16", "DEQF16", "VDEQF16", "QF322B8_PRE", "VQF322B8_PRE", "REQ8", "VREQ8"};
 
-// The mode with one scale, or none, that turns one type into the other.
-QuantMode_t mode_between(Type from, Type to) {
-    if (from == to) return NoQuant;
-    if (from == Type::int32) return to == Type::float16 ? DEQF16 : REQ8;
-    return to == Type::float16 ? F322F16 : to == Type::bfloat16 ? F322BF16 : QF322B8_PRE;
-}
-
 class Outflow {
 public:
     Outflow(const Instruction& instruction, const SumsMove& move, const AscendC::FixpipeParamsV220& params, bool to_rows, const Tensor* scales)

@@ -2,8 +2,6 @@
 // The cube works on whole fractals, so what lies beyond m and n is computed too. What lies beyond k is left out.
 #include "ascendc/mmad.h"
 
-#include <cmath>
-
 #include "core/instruction.h"
 #include "numbers.h"
 
@@ -13,21 +11,6 @@ namespace {
 constexpr uint32_t kLongestSide = 4095;
 constexpr uint32_t kFractalsInFlight = 10;  // a later Mmad may begin on as many of the last that the pipe wrote
 constexpr uint32_t kExactSteps = 1024;      // float holds a sum of so many products of int8_t
-constexpr int kHf32DroppedBits = 12;
-
-void widen(Type type, float* to, const uint8_t* from, uint32_t count) {
-    if (type == Type::float32) return void(std::memcpy(to, from, count * sizeof(float)));
-    if (const ElementLoop loop = loops.cast(Type::float32, type, false)) return loop(to, from, nullptr, 0, count);
-    for (uint32_t index = 0; index < count; ++index) to[index] = load_number(type, from, index);
-}
-
-void round_to_hf32(std::vector<float>& values, bool ties_to_even) {
-    for (float& value : values) {
-        const auto bits = load_as<uint32_t>(&value);
-        const uint32_t bias = (1 << (kHf32DroppedBits - 1)) - 1 + (ties_to_even & bits >> kHf32DroppedBits);
-        if (std::isfinite(value)) store_as<uint32_t>(&value, 0, (bits + bias) >> kHf32DroppedBits << kHf32DroppedBits);
-    }
-}
 
 class Product {
 public:

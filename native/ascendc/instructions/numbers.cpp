@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+
+#include "loops.h"
 #include <limits>
 
 #include "loops.h"
@@ -101,6 +103,21 @@ void convert_number(Type to, void* dst, Type from, const void* src, size_t index
     if (from == Type::int64 && is_float(to)) value = round_to_float<long double>(to, load_as<int64_t>(src, index), mode);
     if (from == to) value = round_to_whole(value, mode);
     store_number(to, dst, index, value, mode);
+}
+
+void widen(Type type, float* to, const uint8_t* from, uint32_t count) {
+    if (type == Type::float32) return void(std::memcpy(to, from, count * sizeof(float)));
+    if (const ElementLoop loop = loops.cast(Type::float32, type, false)) return loop(to, from, nullptr, 0, count);
+    for (uint32_t index = 0; index < count; ++index) to[index] = load_number(type, from, index);
+}
+
+void round_to_hf32(std::vector<float>& values, bool ties_to_even) {
+    constexpr int kHf32DroppedBits = 12;
+    for (float& value : values) {
+        const auto bits = load_as<uint32_t>(&value);
+        const uint32_t bias = (1 << (kHf32DroppedBits - 1)) - 1 + (ties_to_even & bits >> kHf32DroppedBits);
+        if (std::isfinite(value)) store_as<uint32_t>(&value, 0, (bits + bias) >> kHf32DroppedBits << kHf32DroppedBits);
+    }
 }
 
 void saturate(Type type, void* values, size_t count) {

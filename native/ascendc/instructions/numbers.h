@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <vector>
 
 #include "ascendc/cast.h"
 
@@ -35,6 +36,9 @@ void store_number(Type type, void* to, size_t index, double value,
                   AscendC::RoundMode mode = AscendC::RoundMode::CAST_RINT);
 
 void convert_number(Type to, void* dst, Type from, const void* src, size_t index, AscendC::RoundMode mode);
+
+void widen(Type type, float* to, const uint8_t* from, uint32_t count);
+void round_to_hf32(std::vector<float>& values, bool ties_to_even);
 
 // Makes the infinities of a 16-bit float type its largest values, and NaN 0. Leaves other types alone.
 void saturate(Type type, void* values, size_t count);

@@ -28,12 +28,13 @@ void accumulate(const Registers& registers, uint8_t* to, const uint8_t* from, ui
 
 }  // namespace
 
-Junk load_bytes(const Instruction& instruction, size_t region, uint8_t* to, uintptr_t from, uint32_t bytes, GlobalMemory::Span& inside) {
-    inside = instruction.core.gm.copy(instruction, region, 1, {from, from + bytes}, Touch::read);
+Junk load_bytes(const Instruction& instruction, size_t region, uint8_t* to, uintptr_t from, uint32_t bytes, GlobalMemory::Span& inside,
+                int argument) {
+    inside = instruction.core.gm.copy(instruction, region, argument, {from, from + bytes}, Touch::read);
     const bool is_whole = inside.end - inside.begin == bytes;
     if (!is_whole) std::memset(to, kPoison, bytes);
     if (inside.end > inside.begin) std::memcpy(to + (inside.begin - from), reinterpret_cast<void*>(inside.begin), inside.end - inside.begin);
-    return is_whole ? kDefined : instruction.core.ub.junk.name({Cause::past_global_end, instruction.call, 1});
+    return is_whole ? kDefined : instruction.core.ub.junk.name({Cause::past_global_end, instruction.call, argument});
 }
 
 void load_row(const Instruction& instruction, size_t region, Tensor target, uint32_t address, uintptr_t from, uint32_t bytes) {
@@ -43,10 +44,11 @@ void load_row(const Instruction& instruction, size_t region, Tensor target, uint
     instruction.set_junk(target, address + (inside.begin - from), inside.end - inside.begin, kDefined);
 }
 
-GlobalMemory::Span store_bytes(const Instruction& instruction, size_t region, uintptr_t target, const uint8_t* from, uint32_t bytes) {
+GlobalMemory::Span store_bytes(const Instruction& instruction, size_t region, uintptr_t target, const uint8_t* from, uint32_t bytes,
+                               int argument) {
     Core& core = instruction.core;
     const bool is_atomic = core.registers.atomic != Atomic::none;
-    const auto inside = core.gm.copy(instruction, region, 0, {target, target + bytes}, is_atomic ? Touch::atomic : Touch::write);
+    const auto inside = core.gm.copy(instruction, region, argument, {target, target + bytes}, is_atomic ? Touch::atomic : Touch::write);
     if (inside.begin == inside.end) return inside;
     from += inside.begin - target;
     bytes = inside.end - inside.begin;

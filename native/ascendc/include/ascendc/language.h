@@ -3,7 +3,7 @@
 
 #include "call.h"
 
-// The build step handles __global__, __vector__, __cube__ and __mix__.
+// The build step handles __global__, __vector__, __cube__, __mix__ and __kfc_workspace__.
 #define __aicore__
 #define __host__
 #define __host_aicore__
@@ -28,6 +28,13 @@ enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3,
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 namespace ascendc {
+
+// With these macros, the launcher that ascendc_library generates takes a parameter for the workspace. The build step does too.
+#if defined(HAVE_WORKSPACE) && defined(HAVE_TILING)
+constexpr int kWorkspaceFromEnd = 2;
+#elif defined(HAVE_WORKSPACE)
+constexpr int kWorkspaceFromEnd = 1;
+#endif
 
 // What stands between <<< and >>>.
 struct Grid {

@@ -84,6 +84,17 @@ inline uint8_t* GetSysWorkSpacePtr(ascendc::Call call = ascendc::Call("GetSysWor
     return ascendc::system_workspace(call);
 }
 
+namespace ascendc {
+
+// As a kernel begins, its workspace becomes the system's, and its parameter moves on to the user's part.
+template <class T>
+void take_workspace(T*& parameter) {
+    AscendC::SetSysWorkspaceForce((uint8_t*)parameter);
+    if (parameter) parameter = (T*)AscendC::GetUserWorkspace(nullptr);
+}
+
+}  // namespace ascendc
+
 namespace AscendC {
 using ::GetSysWorkSpacePtr;
 }

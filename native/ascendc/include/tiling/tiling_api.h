@@ -1,6 +1,7 @@
 // What host code asks before it launches a kernel that makes library calls.
 #pragma once
 
+#include <iostream>  // as through CANN's
 #include <vector>
 
 #include "ascendc/softmax_tiling.h"
