@@ -27,15 +27,16 @@ set(ASCENDC_PYTHON ${Python3_EXECUTABLE} CACHE INTERNAL "Runs the rewriting of A
 function(ascendc_sources target)
   set(native ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
   set(optimisation "$<$<STREQUAL:$<TARGET_PROPERTY:${target},TYPE>,SHARED_LIBRARY>:-O1>") # test programs compile sooner without
-  set(script ${native}/../runner/build/ascendc.py)
+  file(GLOB scripts ${native}/../runner/build/ascendc*.py)
   file(GLOB_RECURSE headers ${native}/ascendc/include/*.h)
   foreach(source IN LISTS ARGN)
     get_filename_component(path ${source} ABSOLUTE)
     string(MAKE_C_IDENTIFIER ${target}_${source} name)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(
-      OUTPUT ${object} DEPENDS ${path} ${script} ${headers} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS
-      COMMAND ${ASCENDC_PYTHON} -I ${script} ${CMAKE_CXX_COMPILER} ${path} ${object}
+      OUTPUT ${object} DEPENDS ${path} ${scripts} ${headers} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS
+      WORKING_DIRECTORY ${native}/..
+      COMMAND ${ASCENDC_PYTHON} -BES -m runner.build.ascendc ${CMAKE_CXX_COMPILER} ${path} ${object}
               -isystem ${native}/ascendc/include -isystem ${native}/hostacl/include -I${native} -g1 ${optimisation}
               -fvisibility=hidden "$<$<BOOL:${RUNNER_SANITIZE}>:-fsanitize=${RUNNER_SANITIZE}>")
     target_sources(${target} PRIVATE ${object})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from runner.build.ascendc import FOR_950
+from runner.build.ascendc_rewrite import FOR_950
 
 _HEADERS_OF_950 = re.compile(r"simt_api/|reg_compute|micro_api/|tensor_api/")
 _CLASS_HEADERS = re.compile(r"conv[23]d\w*\.h'?:? (?:No such file|file not found)")

@@ -116,3 +116,27 @@ def test_each_kind_of_core_runs_its_own_compile(compile_text, link, compiler):
         "only cube",
         "end",
     ]
+
+
+def test_members_may_be_specialised_inside_their_class(compile_text, link):
+    program = """#include <cstdio>
+        template <class Outer> class Members {
+         public:
+            template <class T> struct Size { static constexpr int value = sizeof(T); };
+            template <> struct Size<void> { static constexpr int value = 0; };
+            template <int kCore = 2> __aicore__ inline int operator()(int x);
+            template <> __aicore__ inline int operator()<1>(int x) { return x + 1; }
+            template <> __aicore__ inline int operator()<2>(int x) { return x + 2; }
+            template <class T> int kind(T) { return 5; }
+            template <> int kind<float>(float) { return 6; }
+        };
+        template <class T> int outside() { return 7; }
+        template <> int outside<int>() { return 8; }
+        int main() {
+            using M = Members<int>;
+            M m;
+            printf("%d %d %d %d ", M::Size<int>::value, M::Size<void>::value, m(10), m.operator()<1>(10));
+            printf("%d %d %d", m.kind(1), m.kind(1.0f), outside<int>());
+        }"""
+    assert compile_text(program).stderr == ""
+    assert start(link()).stdout == "4 0 12 11 5 6 8"
