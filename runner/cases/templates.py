@@ -13,7 +13,9 @@ from runner.errors import nearest
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _C_TYPES = {"fp64": "double", "fp32": "float", "fp16": "half", "bf16": "bfloat16_t", "bool": "bool"}
 _C_TYPES |= {"int4": "int4b_t", "fp8_e4m3": "fp8_e4m3fn_t", "fp8_e5m2": "fp8_e5m2_t"}
+_C_TYPES |= {"complex64": "std::complex<float>", "complex128": "std::complex<double>"}
 _CUDA_TYPES = {"bf16": "__nv_bfloat16", "fp8_e4m3": "__nv_fp8_e4m3", "fp8_e5m2": "__nv_fp8_e5m2"}
+_CUDA_TYPES |= {"complex64": "float2", "complex128": "double2"}
 _C_TYPES_BY_BACKEND = {"cuda": _C_TYPES | _CUDA_TYPES}
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from runner.cases.templates import c_text
 from runner.impls.headers.declarations import Declarations
 from runner.impls.headers.includes import read_sources
 
@@ -111,3 +112,11 @@ def test_a_type_that_the_compiler_decides_is_refused(project, condition):
     declarations = Declarations(read_sources([project.write("k.cpp", text)], all_defines=True))
     with pytest.raises(ValueError, match="depends on an #if"):
         declarations.function("k")
+
+
+@pytest.mark.parametrize("backend", ["host", "cuda"])
+def test_a_complex_dtype_has_a_type_that_a_macro_called_t_may_hold(project, backend):
+    source = project.write("k.cpp", "#include <complex>\n#define TILE 8\nvoid k(const T* x, int n) {}")
+    declarations = Declarations(read_sources([source], "", [], {"T": c_text("complex64", backend)}, True))
+    assert str(declarations.function("k")) == f"void k(const {c_text('complex64', backend)}* x, int n)"
+    assert c_text("complex64", backend) == {"host": "std::complex<float>", "cuda": "float2"}[backend]

@@ -164,7 +164,8 @@ class Declarations:
     def _ctype(self, spelling: str) -> Any:
         """The type as it lies in memory. A pointer to what is not known is void*."""
         base = spelling.rstrip("*")
-        if base == "..." or ("<" in base and not self.record(base)):
+        is_data = base != spelling and base.startswith("std::complex<")
+        if base == "..." or ("<" in base and not is_data and not self.record(base)):
             raise ValueError(f"'{base}' cannot be passed from C. Wrap the launcher in a plain C function.")
         if base == spelling:
             return self._named(base)

@@ -49,6 +49,9 @@ class ParsedUnit:
     def __init__(self, sources: Sources, flags: tuple[str, ...], probe: str) -> None:
         self.guessed_macros: set[str] = set()
         self._texts = _texts(sources, probe)
+        self._defined = " ".join(
+            each.partition("=")[2] for each in sources.arguments if each.startswith("-D")
+        )
         stand_ins: dict[str, None] = {}
         for _ in range(_MAX_ROUNDS):
             self._texts[PRELUDE] = "\n".join([_prelude(), *stand_ins]).encode()
@@ -103,7 +106,7 @@ class ParsedUnit:
         elif macro := _as_macro(self.code, name):
             yield from self._erase(name, bool(macro[1]))
         else:
-            for qualified, angle in _type_names(self.code).get(name, ()):
+            for qualified, angle in _type_names(f"{self.code} {self._defined}").get(name, ()):
                 *spaces, last = qualified.split("::")
                 if not self._is_global_type((*spaces, last)[0]):
                     declared = f"{'template <class...> ' * len(angle)}struct {last};"

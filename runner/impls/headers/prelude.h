@@ -68,8 +68,8 @@ typedef void* aclrtStream;
 #define __kfc_workspace__
 #define __grid_constant__
 
-// The value of an integer or an enumerator, and of nothing else.
-template <class T> constexpr auto runner_integer(T value) {
-  if constexpr (__is_enum(T)) return static_cast<__underlying_type(T)>(value);
-  else return value;
+// The value of an integer or an enumerator, and of nothing else. A user may have a macro called T.
+template <class runner_type> constexpr auto runner_integer(runner_type runner_value) {
+  if constexpr (__is_enum(runner_type)) return static_cast<__underlying_type(runner_type)>(runner_value);
+  else return runner_value;
 }
