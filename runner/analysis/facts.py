@@ -32,6 +32,8 @@ ADVICE = {
     "That can fault at the end of an allocation; DataCopyPad reads no more than it is told.",
     "returned_view": "The function returned a view of an input, or a broadcast, so its time holds no writing "
     "of the output. Add .contiguous() or .clone() to time that too.",
+    "not_in_place": "The output is declared `of` an input, but the function returned a new tensor. "
+    "If its callers count on the input being written, return nothing, so that the input is judged.",
     "noisy": "The samples spread widely. Quieten the machine, or raise timing.repeat or timing.rounds.",
     "no_kernel": "The profiler has no kernel of this launch, as for a copy, a collective, or work done "
     "inside the call. So events timed it.",

@@ -162,13 +162,18 @@ class PythonLauncher:
                 self._views.store(value, self._memory[tensor])
             except (ValueError, RuntimeError) as error:
                 raise CaseError("launch", f"What {reference} returned for '{tensor.name}' {error}") from None
-            if not self.warnings and self._is_view(value, tensor):
-                self.warnings.append(CaseWarning("returned_view", f"'{tensor.name}' is not written out"))
+            self.warnings = self.warnings or self._warnings_on(value, tensor)
         if pairs:
             self._views.flush()
             self._device.synchronize()
 
-    def _is_view(self, value: Any, output: Tensor) -> bool:
-        """Then our copy into the output, which no sample holds, does work that a kernel would have to do."""
+    def _warnings_on(self, value: Any, output: Tensor) -> list[CaseWarning]:
+        """Our copy into the output, which no sample holds, may do work that a kernel would have to do."""
         owners = {each.owner for each, view in self._memory.items() if self._views.shares_memory(value, view)}
-        return output.owner not in owners and (bool(owners) or self._views.is_broadcast(value))
+        if output.owner in owners:
+            return []
+        if owners or self._views.is_broadcast(value):
+            return [CaseWarning("returned_view", f"'{output.name}' is not written out")]
+        if output.owner in {each.owner for each in self._outputs.named}:
+            return [CaseWarning("not_in_place", f"'{output.name}' is judged by what was returned")]
+        return []

@@ -117,3 +117,11 @@ def test_a_view_that_stands_for_the_work_is_warned_of(run, project, arrays):
     frame = run({"op": {"name": "moves", **tensors, "golden": "moves.py:view", "impls": own}})
     assert frame.passed.all(), frame.message.tolist()
     assert ["returned_view" in each for each in frame.warnings] == [True, False, False, True]
+
+
+def test_a_new_tensor_for_an_output_in_place_is_warned_of(run, project):
+    project.write("twice.py", "def new(x): return 2 * x\ndef same(x):\n    x *= 2\n    return x\n")
+    own = {name: {"python": f"twice.py:{name}", "arrays": "numpy"} for name in ("new", "same")}
+    tensors = {"inputs": {"x": {"shape": [9]}}, "outputs": {"out": {"of": "x"}}}
+    frame = run({"op": {"name": "twice", **tensors, "golden": "twice.py:new", "impls": own}})
+    assert frame.passed.all() and [list(each) for each in frame.warnings] == [["not_in_place"], []]
