@@ -104,5 +104,6 @@ class RestoredBuild:
             if path in self._kept.files and file_sha256(Path(path)) != self._kept.files[path]:
                 raise NotPairedError(
                     f"The build of {self._side} cannot be loaded: it takes {path} from there, and that has "
-                    "changed. Name it by a relative path, or link with -Wl,--enable-new-dtags."
+                    "changed. Name it by a relative path in the config, find it from `__file__` in Python, "
+                    "or link with -Wl,--enable-new-dtags."
                 )

@@ -14,6 +14,7 @@ from runner import loops
 from runner.backends.acl import api as acl_api
 from runner.errors import RunnerError
 from runner.worker.channel import Channel
+from runner.worker.data_files import watch_data_files
 from runner.worker.functions import import_without_bytecode
 from runner.worker.host_memory import keep_freed_memory
 from runner.worker.messages import (
@@ -45,6 +46,7 @@ def serve(files: WorkerFiles) -> NoReturn:
     _unbuffer_printf()
     keep_freed_memory()
     import_without_bytecode()
+    watch_data_files()
     try:
         _answer(files)
     except BaseException:

@@ -25,6 +25,7 @@ from runner.results.row import NO_TILING, Slot, Status
 from runner.timing.peaks import HostPeaks, device_peaks, host_peaks
 from runner.worker.bound_case import BoundCase, Launchable, Mark
 from runner.worker.budget import check_fit, memory_need
+from runner.worker.data_files import data_files
 from runner.worker.functions import Functions
 from runner.worker.golden_link import GoldenLink, LocalLink, RemoteLink, answer_calls
 from runner.worker.golden_session import GoldenSession
@@ -145,7 +146,9 @@ class Session:
             message = f"The host ran out of memory: {error}. Use a smaller shape, or a leaner golden."
             outcome = Outcome("error", stage="memory", message=message, faulted=True)
         return watch.annotate(
-            replace(outcome, workload=workload, tiling=loaded.tiling if loaded else NO_TILING)
+            replace(
+                outcome, workload=_with_data_files(workload), tiling=loaded.tiling if loaded else NO_TILING
+            )
         )
 
     def _resolve(self, request: Run, inputs: Arrays | None = None) -> ResolvedCase:
@@ -236,7 +239,7 @@ class Session:
         except MemoryError:
             return Outcome("error", stage="memory", message="The host ran out of memory.", faulted=True)
         self._held[request.case.slot] = HeldCase(bound, job.settings.timing, lock_names, resources)
-        return workload
+        return _with_data_files(workload)
 
     def release(self, slot: Slot) -> Outcome | None:
         outcome = self.with_held(slot, HeldCase.release)
@@ -307,6 +310,10 @@ class Session:
                 self._context.close()
                 if finalize:
                     self._runtime.close()
+
+
+def _with_data_files(workload: Workload) -> Workload:
+    return replace(workload, sources=(*workload.sources, *data_files()))
 
 
 def _seldom(restart_timeout: Callable[[], None], resolved: ResolvedCase) -> Callable[[], None]:

@@ -186,3 +186,23 @@ def test_the_longest_unused_builds_go_beyond_the_limit(nap, project):
 def test_a_path_may_hold_an_apostrophe(nap, cli):
     a, b = (nap(pause, LIBRARY, "output_dir=Ann's runs") for pause in (SHORT, LONG))
     assert "1 slowdown" in cli("compare", a, b, "--confirm").out
+
+
+def test_a_file_that_a_python_impl_reads_is_part_of_the_build(project, sweep, cli):
+    project.write("golden.py", "def copy(x):\n    return x\n")
+    project.write(
+        "mine.py",
+        "import pathlib, time\n"
+        "def nap(x, folder):\n"
+        "    time.sleep(int((folder / 'pause.json').read_text()) / 1e6)\n"
+        "    return x + 0\n"
+        "def beside(x): return nap(x, pathlib.Path(__file__).parent)\n"
+        "def here(x): return nap(x, pathlib.Path())\n",
+    )
+    impls = "{python: 'mine.py:beside', arrays: numpy}\n  here: {python: 'mine.py:here', arrays: numpy}"
+    project.write("conf/op/nap.yaml", OP % impls)
+    for pause in (SHORT, LONG):
+        project.write("pause.json", str(pause))
+        assert sweep("op=nap", "timing.timer=none", "timing.cache=hot", "isolate=true").passed.all()
+    said = " ".join(cli("compare", "--confirm").out.split())
+    assert "1 slower, 1 not timed again" in said and "pause.json from there, and that has changed" in said

@@ -1,0 +1,54 @@
+"""The small files that a Python impl or a `setup` reads, such as a table of tuned tiles."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from runner.files import LARGEST_HASHED, is_installed, is_runner_code
+
+_opened: set[Path] = set()
+
+
+def watch_data_files() -> None:
+    """For the life of this process."""
+    sys.addaudithook(_on_event)
+
+
+def data_files() -> list[str]:
+    return sorted(str(each) for each in _opened if os.path.isfile(each))  # noqa: PTH113 (Path's may raise)
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_ACCMODE != os.O_RDONLY:
+        return
+    if module := _users_module(sys._getframe().f_back):
+        try:
+            path = Path(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
+            if _is_in_project(path, module) and path.stat().st_size <= LARGEST_HASHED:
+                _opened.add(path)
+        except (OSError, ValueError):
+            return
+
+
+def _users_module(frame: FrameType | None) -> Path | None:
+    """The one that opens the file, itself or through a package. What an import opens is code."""
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if "importlib._bootstrap" in file or is_runner_code(file):
+            return None
+        if not is_installed(file) and not file.startswith("<"):
+            return Path(file)
+        frame = frame.f_back
+    return None
+
+
+def _is_in_project(path: Path, module: Path) -> bool:
+    """The caches of Triton and its like lie elsewhere, or in hidden folders."""
+    return not is_installed(str(path)) and any(
+        path.is_relative_to(folder) and "/." not in f"/{path.relative_to(folder)}"
+        for folder in (Path.cwd(), module.parent)
+    )
