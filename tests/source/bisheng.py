@@ -23,7 +23,7 @@ for word in words:
 output = words[words.index("-o") + 1]
 sources = [words[at + 2] for at, word in enumerate(words) if word == "-x"]
 if "STAND_IN_COMPILES" in os.environ and not output.endswith("probe.so"):
-    given = [word for word in words if word.startswith("-D")]
+    given = [word for word in words if word.startswith(("-D", "-I"))]
     command = ["-m", "runner", "build", *sources, *given, "--shared", "-o", output, "backend=host"]
     sys.exit(subprocess.run([sys.executable, *command], check=False).returncode)
 Path(output).write_text("not code")

@@ -1,0 +1,103 @@
+#include "../op_kernel/report_tiling.h"
+#include "log/log.h"
+#include "register/op_def_registry.h"
+#include "register/tilingdata_base.h"
+
+namespace optiling {
+
+enum Fault { kNone, kRefuses, kNoBlocks, kSmallWorkspace, kThrows, kCrashes };
+
+static ge::graphStatus TileReport(gert::TilingContext* context) {
+    const gert::RuntimeAttrs* attributes = context->GetAttrs();
+    const int64_t width = *attributes->GetInt(0), fault = *attributes->GetInt(5);
+    OP_CHECK_IF(fault == kRefuses, OP_LOGE(context, "a width of %ld is refused", width), return ge::GRAPH_FAILED);
+    if (fault == kThrows) throw std::runtime_error("out of ideas");
+    if (fault == kCrashes) std::abort();
+
+    const size_t parts = context->GetIrInputInstanceInfo(0)->GetInstanceNum();
+    const gert::Tensor* limits = context->GetOptionalInputTensor(1);
+    const auto* sizes = attributes->GetListInt(4);
+    const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    *context->GetTilingData<ReportTiling>() = {
+        {int64_t(parts), context->GetDynamicInputShape(0, parts - 1)->GetStorageShape().GetDim(1),
+         limits ? limits->GetData<int32_t>()[1] : -1, int64_t(*attributes->GetFloat(1) * 100), attributes->GetStr(3)[0],
+         int64_t(sizes->GetSize()), sizes->GetData()[sizes->GetSize() - 1], platform.GetCoreNumAiv()},
+        1023};
+    context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + (fault == kSmallWorkspace ? 512 : 1024);
+    context->SetBlockDim(fault == kNoBlocks ? 0 : parts);
+    ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), width, *attributes->GetBool(2));
+    return ge::GRAPH_SUCCESS;
+}
+
+struct NoInfo {};
+IMPL_OP_OPTILING(Report).Tiling(TileReport).TilingParse<NoInfo>([](gert::TilingParseContext*) { return ge::GRAPH_SUCCESS; });
+
+BEGIN_TILING_DATA_DEF(OneStep)
+TILING_DATA_FIELD_DEF(int32_t, step);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(AddSteps, OneStep)
+
+BEGIN_TILING_DATA_DEF(Inner)
+TILING_DATA_FIELD_DEF_ARR(int16_t, 3, steps);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(InnerOp, Inner)
+
+BEGIN_TILING_DATA_DEF(ManySteps)
+TILING_DATA_FIELD_DEF(uint8_t, first);
+TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
+TILING_DATA_FIELD_DEF(uint8_t, last);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(AddSteps_1, ManySteps)
+
+template <class Struct>
+static ge::graphStatus Save(gert::TilingContext* context, Struct& tiling) {
+    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
+    return context->SetBlockDim(1);
+}
+
+static ge::graphStatus TileAddSteps(gert::TilingContext* context) {
+    OneStep one;
+    one.set_step(5);
+    ManySteps many;
+    int16_t steps[] = {7, 8, 20};
+    many.set_first(1);
+    many.inner.set_steps(steps);
+    many.set_last(200);
+    context->SetTilingKey(*context->GetAttrs()->GetBool(0));
+    return context->GetTilingKey() ? Save(context, many) : Save(context, one);
+}
+
+}  // namespace optiling
+
+namespace ops {
+
+class Report : public OpDef {
+public:
+    explicit Report(const char* name) : OpDef(name) {
+        Input("parts").ParamType(DYNAMIC).DataType({ge::DT_FLOAT, ge::DT_FLOAT16}).FormatList({ge::FORMAT_ND});
+        Input("limits").ParamType(OPTIONAL).DataTypeList({ge::DT_INT32}).FormatList({ge::FORMAT_ND}).ValueDepend(OPTIONAL);
+        Attr("tileWidth").Int();
+        Attr("factor").AttrType(OPTIONAL).Float(0.25);
+        Attr("flag").AttrType(OPTIONAL).Bool(false);
+        Attr("mode").AttrType(OPTIONAL).String("sum");
+        Attr("sizes").AttrType(OPTIONAL).ListInt({4, 5});
+        Attr("fault").AttrType(OPTIONAL).Int(0);
+        Output("facts").DataType({ge::DT_INT64, ge::DT_INT64}).FormatList({ge::FORMAT_ND}).InitValue(7);
+        AICore().AddConfig("ascend910b");
+    }
+};
+OP_ADD(Report);
+
+class AddSteps : public OpDef {
+public:
+    explicit AddSteps(const char* name) : OpDef(name) {
+        Input("x").DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
+        Attr("many").AttrType(OPTIONAL).Bool(false);
+        Output("x").Follow("x");
+        AICore().SetTiling(optiling::TileAddSteps).AddConfig("ascend910b");
+    }
+};
+OP_ADD(AddSteps);
+
+}  // namespace ops

@@ -1,0 +1,23 @@
+// Writes down what it was launched with.
+#include "kernel_operator.h"
+#include "report_tiling.h"
+
+using namespace AscendC;
+
+template <class T, uint32_t WIDTH, bool FLAG>
+__global__ __aicore__ void report(GM_ADDR parts, GM_ADDR limits, GM_ADDR facts, GM_ADDR workspace, GM_ADDR tiling) {
+    REGISTER_TILING_DEFAULT(ReportTiling);
+    GET_TILING_DATA(data, tiling);
+    if (GetBlockIdx() != 0) return;
+    GlobalTensor<uint8_t> scratch;
+    scratch.SetGlobalBuffer(workspace);
+    scratch.SetValue(data.lastByte, 1);  // the last byte
+
+    ListTensorDesc list(reinterpret_cast<__gm__ void*>(parts));
+    GlobalTensor<DTYPE_PARTS> last;
+    last.SetGlobalBuffer(list.GetDataPtr<DTYPE_PARTS>(list.GetSize() - 1));
+    const int64_t own[] = {sizeof(T), WIDTH, FLAG, GetBlockNum(), limits != nullptr, int64_t(float(last.GetValue(0)))};
+    GlobalTensor<int64_t> out;
+    out.SetGlobalBuffer((__gm__ int64_t*)facts);
+    for (int at = 0; at < 14; ++at) out.SetValue(at, at < 6 ? own[at] : data.facts[at - 6]);
+}
