@@ -25,7 +25,7 @@ _MOST_LISTED = 12
 @cache
 def graph_codes() -> dict[str, int]:
     """The numbers of DT_FLOAT, FORMAT_ND and so on."""
-    header = (native_dir() / "ascendc/include/graph/types.h").read_text()
+    header = (native_dir() / "ascendc/include/graph/c_types.h").read_text()
     return {name: int(code) for name, code in re.findall(r"\bX\((\w+), (\d+)", header)}
 
 

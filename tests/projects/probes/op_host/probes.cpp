@@ -2,6 +2,8 @@
 #include "log/log.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
+#include "tiling/math/power_tiling.h"
+#include "util/const_util.h"
 
 namespace optiling {
 
@@ -15,12 +17,13 @@ static ge::graphStatus TileReport(gert::TilingContext* context) {
     if (fault == kCrashes) std::abort();
 
     const size_t parts = context->GetIrInputInstanceInfo(0)->GetInstanceNum();
-    const gert::Tensor* limits = context->GetOptionalInputTensor(1);
+    gert::Shape limits = {-1, -1};
+    if (context->GetOptionalInputTensor(1) && !Ops::Base::GetConstIntToShape(context, parts, limits)) return ge::GRAPH_FAILED;
     const auto* sizes = attributes->GetListInt(4);
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     *context->GetTilingData<ReportTiling>() = {
         {int64_t(parts), context->GetDynamicInputShape(0, parts - 1)->GetStorageShape().GetDim(1),
-         limits ? limits->GetData<int32_t>()[1] : -1, int64_t(*attributes->GetFloat(1) * 100), attributes->GetStr(3)[0],
+         limits[1], int64_t(*attributes->GetFloat(1) * 100), attributes->GetStr(3)[0],
          int64_t(sizes->GetSize()), sizes->GetData()[sizes->GetSize() - 1], platform.GetCoreNumAiv()},
         1023};
     context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + (fault == kSmallWorkspace ? 512 : 1024);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ascendc/host_api/tiling/template_argument.h"
+#include "graph/c_types.h"
 
 struct ReportTiling {
     int64_t facts[8];
