@@ -16,6 +16,9 @@
 #undef GET_TILING_DATA_WITH_STRUCT
 #undef GET_TILING_DATA_PTR_WITH_STRUCT
 #undef GET_TILING_DATA_MEMBER
+#undef COPY_TILING_WITH_STRUCT
+#undef COPY_TILING_WITH_ARRAY
+#undef __tiling_data_ptr__
 
 #define REGISTER_NONE_TILING
 
@@ -41,7 +44,11 @@ __aicore__ constexpr bool is_among(uint64_t key, Keys... keys) {
 template <class Struct>
 struct Copy {
     __aicore__ inline explicit Copy(const __gm__ uint8_t* from) {
-        for (uint32_t at = 0; at < (sizeof(Struct) + 7) / 8; ++at) words[at] = ((const __gm__ uint64_t*)from)[at];
+        if (uint64_t(from) % 8 == 0) {
+            for (uint32_t at = 0; at < (sizeof(Struct) + 7) / 8; ++at) words[at] = ((const __gm__ uint64_t*)from)[at];
+        } else {  // a member
+            for (uint32_t at = 0; at < sizeof(Struct); ++at) ((uint8_t*)words)[at] = from[at];
+        }
     }
     uint64_t __attribute__((may_alias)) words[(sizeof(Struct) + 7) / 8];
 };
@@ -55,5 +62,13 @@ struct Copy {
 #define GET_TILING_DATA_MEMBER(Struct, member, name, tiling)            \
     GET_TILING_DATA_WITH_STRUCT(Struct, ascendc_whole_of_##name, tiling) \
     auto& name = ascendc_whole_of_##name.member;
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) __gm__ Struct* name = (__gm__ Struct*)(tiling);
+
+#define __tiling_data_ptr__ __gm__ const
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) __tiling_data_ptr__ Struct* name = (__tiling_data_ptr__ Struct*)(tiling);
+#define COPY_TILING_WITH_STRUCT(Struct, from, name)                   \
+    GET_TILING_DATA_WITH_STRUCT(Struct, ascendc_part_of_##name, from) \
+    const Struct* name = &ascendc_part_of_##name;
+#define COPY_TILING_WITH_ARRAY(Item, count, from, name) \
+    using ascendc_type_of_##name = Item[count];         \
+    COPY_TILING_WITH_STRUCT(ascendc_type_of_##name, from, name)
 #endif

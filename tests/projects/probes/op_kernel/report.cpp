@@ -8,6 +8,9 @@ template <class T, uint32_t WIDTH, bool FLAG>
 __global__ __aicore__ void report(GM_ADDR parts, GM_ADDR limits, GM_ADDR facts, GM_ADDR workspace, GM_ADDR tiling) {
     REGISTER_TILING_DEFAULT(ReportTiling);
     GET_TILING_DATA(data, tiling);
+    GET_TILING_DATA_PTR_WITH_STRUCT(ReportTiling, inPlace, tiling);
+    __tiling_data_ptr__ int64_t* const source = inPlace->facts;
+    COPY_TILING_WITH_ARRAY(int64_t, 8, source, copied);
     if (GetBlockIdx() != 0) return;
     GlobalTensor<uint8_t> scratch;
     scratch.SetGlobalBuffer(workspace);
@@ -19,5 +22,5 @@ __global__ __aicore__ void report(GM_ADDR parts, GM_ADDR limits, GM_ADDR facts, 
     const int64_t own[] = {sizeof(T), WIDTH, FLAG, GetBlockNum(), limits != nullptr, int64_t(float(last.GetValue(0)))};
     GlobalTensor<int64_t> out;
     out.SetGlobalBuffer((__gm__ int64_t*)facts);
-    for (int at = 0; at < 14; ++at) out.SetValue(at, at < 6 ? own[at] : data.facts[at - 6]);
+    for (int at = 0; at < 14; ++at) out.SetValue(at, at < 6 ? own[at] : (*copied)[at - 6]);
 }
