@@ -14,7 +14,7 @@ _LACKING_NAMES = re.compile(
     r"|LogSoftMax|Softmax(?:Flash|Grad)\w*|DropOut|ReGlu|FasterGelu\w*|UnPad|TransData|ConfusionTranspose"
     r"|SelectWithBytesMask|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation"
     r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
-    r"|vconv_\w+|vcmp\w*|vsel|vgatherb?|vreducev2|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
+    r"|vconv_\w+|vgatherb|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
     r"|Conv[23]D\w*|\w+WithSparse|LoadData(?:Unzip|3DParamsV1|2DParamsV2)|LoadImageToLocal|Nz2NdParams\w*"
 )
 _MISSING_NAME = re.compile(

@@ -26,6 +26,7 @@ struct Registers {
     bool saturates = false;
     uint8_t compare_bits[16] = {};
     LastReduction reduction{};
+    uint64_t elements_kept = 0;  // by the last GatherMask
     uint16_t records_merged[4] = {};
     uint8_t* workspace = nullptr;
 };

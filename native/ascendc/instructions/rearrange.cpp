@@ -117,8 +117,18 @@ uint64_t gather_by_bits(const Call& call, const Operand& dst, const Local& sourc
         }
     }
     instruction.core.registers.mask_mode = AscendC::MaskMode::NORMAL;
-    return kept;
+    return instruction.core.registers.elements_kept = kept;
 }
+
+void gather_by_bits_under_mask(const Call& call, const Operand& dst, const Local& src, const Local* bits, uint8_t pattern,
+                               const AscendC::GatherMaskParams& params) {
+    Registers& registers = this_core(call).registers;
+    const AscendC::MaskMode mode = registers.mask_mode;
+    gather_by_bits(call, dst, src, bits, pattern, mode == AscendC::MaskMode::COUNTER, registers.mask[0], params);
+    registers.mask_mode = mode;
+}
+
+uint64_t kept_count(const Call& call) { return this_core(call).registers.elements_kept; }
 
 void transpose_blocks(const Call& call, const Local* dst, const Local* src, Type type, const AscendC::TransDataTo5HDParams& params) {
     const Instruction instruction(call, Pipe::v);

@@ -383,6 +383,33 @@ TEST(means_and_sums_of_repeats) {
     });
 }
 
+TEST(the_built_ins_compare_select_and_gather) {
+    on_core([](Ub& ub) {
+        const auto x = ub.counting<float>(64), other = ub.filled(64, 2), y = ub.filled(64, 99);
+        const auto bits = ub.filled<uint8_t>(32, 0);
+        const auto offsets = ub.made<uint32_t>(64, [](int i) { return 4 * (63 - i); });
+        const auto at = [](const auto& tensor) { return tensor.GetPhyAddr(); };
+        const auto raw = [&](const auto& tensor) { return reinterpret_cast<__ubuf__ float*>(at(tensor)); };
+        const auto words = [&](const auto& tensor) { return reinterpret_cast<__ubuf__ uint32_t*>(at(tensor)); };
+        const auto then = [&](const Values& expected, int line = __builtin_LINE()) {
+            pipe_barrier(PIPE_ALL), expect(y, expected, 0, line), pipe_barrier(PIPE_ALL);
+        };
+        set_vector_mask(0, ~0ull);
+        vcmp_gt(raw(x), raw(other), 1, 1, 1, 1, 8, 8, 8);
+        vsel(raw(y), raw(x), raw(other), 1, 1, 1, 1, 8, 8, 8), then({2, 2, 2, 3, 4});
+        vcmpvs_ne(reinterpret_cast<__ubuf__ uint8_t*>(at(bits)), raw(x), 1, 1, 1, 1, 8, 8), pipe_barrier(PIPE_V);
+        set_cmpmask(raw(other));
+        vsel(raw(y), raw(x), raw(bits), 1, 1, 1, 1, 8, 8, 8, 1), then({0, 2, 2, 3});
+        vgather(words(y), words(offsets), uint32_t(uint64_t(at(x))), 8, 1), then({63, 62, 61});
+        vcmpv_le(reinterpret_cast<__ubuf__ uint8_t*>(at(bits)), raw(other), raw(x), 1, 1, 1, 1, 8, 8, 8), pipe_barrier(PIPE_V);
+        set_mask_count(), set_vector_mask(0, 5);
+        vreducev2(words(y), words(x), words(bits), 1, 1, 0, 8, 0), then({2, 3, 4, 60});
+        CHECK_EQ(get_rsvd_cnt(), 3);
+        vreducev2(words(y), words(x), words(x), 1, 1, 2, 8, 0), then({1, 3, 4});  // the odd ones, still of 5
+        set_mask_norm();
+    });
+}
+
 TEST(cast_deq_scales_shifts_and_saturates_into_half_of_each_block) {
     on_core([](Ub& ub) {
         const auto x = ub.made<int16_t>(32, [](int i) { return i == 2 ? 1000 : i == 3 ? -1000 : 2 * i; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cast.h"
+#include "compare.h"
 #include "copy.h"
 #include "fill.h"
 #include "rearrange.h"
@@ -46,6 +47,14 @@ inline void wait_flag(pipe_t from, pipe_t to, int32_t id, ASCENDC_HERE(wait_flag
 inline void set_mask_count(ASCENDC_HERE(set_mask_count)) { AscendC::SetMaskCount(call); }
 inline void set_mask_norm(ASCENDC_HERE(set_mask_norm)) { AscendC::SetMaskNorm(call); }
 inline void set_vector_mask(uint64_t high, uint64_t low, ASCENDC_HERE(set_vector_mask)) { ascendc::set_mask_words(call, high, low); }
+inline void set_cmpmask(const void* src, ASCENDC_HERE(set_cmpmask)) {
+    ascendc::load_compare_register(call, ascendc::tensor_at(call, uintptr_t(src)));
+}
+inline void get_cmpmask(void* dst, ASCENDC_HERE(get_cmpmask)) {
+    ascendc::store_compare_register(call, ascendc::tensor_at(call, uintptr_t(dst)));
+}
+inline void set_mov_pad_val(uint64_t bits, ASCENDC_HERE(set_mov_pad_val)) { AscendC::SetPadValue(bits, call); }
+inline int64_t get_rsvd_cnt(ASCENDC_HERE(get_rsvd_cnt)) { return ascendc::kept_count(call); }
 
 inline void set_atomic_none(ASCENDC_HERE(set_atomic_none)) { ascendc::set_atomic(call, ascendc::Atomic::none); }
 inline void set_atomic_add(ASCENDC_HERE(set_atomic_add)) { ascendc::set_atomic(call, ascendc::Atomic::add); }
@@ -120,6 +129,27 @@ ASCENDC_RAW_PADDED_COPIES(32)
     ASCENDC_RAW_CAST(name##a, CAST_ROUND) \
     ASCENDC_RAW_CAST(name##z, CAST_TRUNC)
 
+// vcmp_ fills the compare register. vcmpv_, and vcmpvs_ with a scalar, write the bits to UB.
+#define ASCENDC_RAW_COMPARE(suffix, mode)                                                                                  \
+    template <class T>                                                                                                     \
+    void vcmp_##suffix(const T* src0, const T* src1, uint8_t, uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk,            \
+                       uint8_t dstRep, uint8_t src0Rep, uint8_t src1Rep, ASCENDC_HERE(vcmp_##suffix)) {                    \
+        AscendC::Compare<T, false>(ascendc::in_ub(call, src0), ascendc::in_ub(call, src1), AscendC::CMPMODE::mode, 0,      \
+                                   {dstBlk, src0Blk, src1Blk, dstRep, src0Rep, src1Rep}, call);                            \
+    }                                                                                                                      \
+    template <class T>                                                                                                     \
+    void vcmpv_##suffix(uint8_t* dst, const T* src0, const T* src1, int64_t repeats, uint8_t dstBlk, uint8_t src0Blk,      \
+                        uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep, uint8_t src1Rep, ASCENDC_HERE(vcmpv_##suffix)) { \
+        AscendC::Compare(ascendc::in_ub(call, dst), ascendc::in_ub(call, src0), ascendc::in_ub(call, src1),                \
+                         AscendC::CMPMODE::mode, 0, repeats, {dstBlk, src0Blk, src1Blk, dstRep, src0Rep, src1Rep}, call);  \
+    }                                                                                                                      \
+    template <class T, class Number>                                                                                       \
+    void vcmpvs_##suffix(uint8_t* dst, const T* src, Number scalar, int64_t repeats, uint16_t dstBlk, uint16_t srcBlk,     \
+                         uint8_t dstRep, uint8_t srcRep, ASCENDC_HERE(vcmpvs_##suffix)) {                                  \
+        AscendC::Compares(ascendc::in_ub(call, dst), ascendc::in_ub(call, src), T(scalar), AscendC::CMPMODE::mode, 0,      \
+                          repeats, {dstBlk, srcBlk, dstRep, srcRep}, call);                                                \
+    }
+
 #define ASCENDC_RAW_BLOCK_REDUCE(name, Name)                                                                       \
     template <class T>                                                                                             \
     void name(T* dst, const T* src, int32_t repeats, uint16_t dstRep, uint16_t srcBlk, uint16_t srcRep,            \
@@ -165,11 +195,35 @@ ASCENDC_RAW_CAST(vconv_bf162f32, CAST_NONE)
 ASCENDC_RAW_CAST(vconv_f322f16, CAST_NONE)
 ASCENDC_RAW_CAST(vconv_s322f32, CAST_NONE)
 ASCENDC_RAW_CAST(vconv_s82f16, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_u82f16, CAST_NONE)
 ASCENDC_RAW_CAST(vconv_f162s8, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_f162u8, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_s162f16, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_s162f32, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_s322s16, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_s322s64, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_s642s32, CAST_NONE)
+ASCENDC_RAW_CAST(vconv_f322f16o, CAST_ODD)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f322f32)
 ASCENDC_RAW_ROUNDING_CASTS(vconv_f322f16)
 ASCENDC_RAW_ROUNDING_CASTS(vconv_f322bf16)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f322s16)
 ASCENDC_RAW_ROUNDING_CASTS(vconv_f322s32)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f322s64)
 ASCENDC_RAW_ROUNDING_CASTS(vconv_f162s8)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f162u8)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f162s16)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_f162s32)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_bf162s32)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_s162f16)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_s322f32)
+ASCENDC_RAW_ROUNDING_CASTS(vconv_s642f32)
+ASCENDC_RAW_COMPARE(lt, LT)
+ASCENDC_RAW_COMPARE(gt, GT)
+ASCENDC_RAW_COMPARE(eq, EQ)
+ASCENDC_RAW_COMPARE(le, LE)
+ASCENDC_RAW_COMPARE(ge, GE)
+ASCENDC_RAW_COMPARE(ne, NE)
 ASCENDC_RAW_BLOCK_REDUCE(vcgadd, BlockReduceSum)
 ASCENDC_RAW_BLOCK_REDUCE(vcgmax, BlockReduceMax)
 ASCENDC_RAW_BLOCK_REDUCE(vcgmin, BlockReduceMin)
@@ -196,7 +250,36 @@ void vbrcb(T* dst, const T* src, uint16_t dstBlk, uint16_t dstRep, int64_t repea
     AscendC::Brcb(ascendc::in_ub(call, dst), ascendc::in_ub(call, src), repeats, {dstBlk, dstRep}, call);
 }
 
+// With a scalar, which set_cmpmask gave, src1 holds the bits.
+template <class T>
+void vsel(T* dst, const T* src0, const void* src1, int64_t repeats, uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk,
+          uint8_t dstRep, uint8_t src0Rep, uint8_t src1Rep, uint8_t mode = 0, ASCENDC_HERE(vsel)) {
+    const AscendC::BinaryRepeatParams params{dstBlk, src0Blk, src1Blk, dstRep, src0Rep, src1Rep};
+    const auto to = ascendc::in_ub(call, dst), first = ascendc::in_ub(call, src0), second = ascendc::in_ub(call, (const T*)src1);
+    if (AscendC::SELMODE(mode) == AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE) return AscendC::Select(to, second, first, repeats, params, call);
+    ascendc::choose_tensors(call, to, nullptr, first, second, AscendC::SELMODE(mode), ascendc::repeated(0, repeats, false), params);
+}
+
+// `base` is an address in UB.
+template <class T>
+void vgather(T* dst, const uint32_t* offsets, uint32_t base, uint16_t dstRep, int64_t repeats, ASCENDC_HERE(vgather)) {
+    ASCENDC_TAKES_16_OR_32_BITS(vgather, T);
+    ascendc::gather_elements(call, {ascendc::in_ub(call, dst), 1, dstRep}, ascendc::tensor_at(call, 0),
+                             ascendc::in_ub(call, offsets).local, ascendc::tensor_at(call, base).address,
+                             ascendc::repeated(0, repeats, false));
+}
+
+template <class T>
+void vreducev2(T* dst, const T* src0, const T* src1, uint16_t repeats, uint8_t src0Blk, uint8_t pattern, uint16_t src0Rep,
+               uint8_t src1Rep, ASCENDC_HERE(vreducev2)) {
+    ASCENDC_TAKES_16_OR_32_BITS(vreducev2, T);
+    const ascendc::Local bits = ascendc::in_ub(call, src1).local;
+    ascendc::gather_by_bits_under_mask(call, ascendc::in_ub(call, dst), ascendc::in_ub(call, src0).local,
+                                       pattern ? nullptr : &bits, pattern, {src0Blk, repeats, src0Rep, src1Rep});
+}
+
 #undef ASCENDC_RAW_EXTREME
+#undef ASCENDC_RAW_COMPARE
 #undef ASCENDC_RAW_BLOCK_REDUCE
 #undef ASCENDC_RAW_ROUNDING_CASTS
 #undef ASCENDC_RAW_CAST

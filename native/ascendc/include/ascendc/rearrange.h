@@ -71,6 +71,10 @@ ASCENDC_EXPORT void gather_blocks(const Call& call, const Operand& dst, const Lo
 ASCENDC_EXPORT uint64_t gather_by_bits(const Call& call, const Operand& dst, const Local& src, const Local* bits,
                                        uint8_t pattern, bool is_counted, uint32_t count,
                                        const AscendC::GatherMaskParams& params);
+// The same with the core's mask mode and count, which stay as they are.
+ASCENDC_EXPORT void gather_by_bits_under_mask(const Call& call, const Operand& dst, const Local& src, const Local* bits,
+                                              uint8_t pattern, const AscendC::GatherMaskParams& params);
+ASCENDC_EXPORT uint64_t kept_count(const Call& call);
 
 ASCENDC_EXPORT void transpose_blocks(const Call& call, const Local* dst, const Local* src, Type type,
                                      const AscendC::TransDataTo5HDParams& params);

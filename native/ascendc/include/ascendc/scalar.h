@@ -18,6 +18,13 @@ constexpr uint32_t ConstCeil(uint32_t value, uint32_t step) { return DivCeil(val
 constexpr uint32_t AlignUp(uint32_t value, uint32_t step) { return DivCeil(value, step) * step; }
 constexpr int32_t CeilDivision(int32_t value, int32_t step) { return step == 0 ? 0 : (value + step - 1) / step; }
 
+template <class T, class Bits = uint64_t>
+Bits GetScalarBitcodeValue(T value) {
+    Bits bits{};
+    __builtin_memcpy(&bits, &value, sizeof value < sizeof bits ? sizeof value : sizeof bits);
+    return bits;
+}
+
 template <int kBit>
 int64_t GetBitCount(uint64_t value) {
     return __builtin_popcountll(kBit ? value : ~value);
