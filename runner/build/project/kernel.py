@@ -120,7 +120,7 @@ class KernelToolchain:
         )
         if _CONSTANT_KEY.search(code) or (has_own_structs and scan.mentions(r"\bGET_TILING_DATA\b")):
             return True
-        return not self._is_model and scan.mentions(r"\b(?:TILING_KEY_VAR|ASCENDC_ANY_KEY)\b")
+        return not self._is_model and scan.reads_key
 
     def _compile(self, recipe: KernelRecipe, source: _Source, library: Path, workspace: Workspace) -> None:
         # Kept, since findings and debuggers name its lines.

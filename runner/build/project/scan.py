@@ -68,6 +68,7 @@ class KernelScan:
         self.parameter_count = len(_arguments(f"({entries[self.entry][1]})", 0))
         self.default_struct = next((", ".join(each) for each in self._calls("REGISTER_TILING_DEFAULT")), None)
         self.default_type = next((each[0] for each in self._calls("KERNEL_TASK_TYPE_DEFAULT")), None)
+        self.reads_key = self.mentions(r"\b(?:TILING_KEY_VAR|ASCENDC_ANY_KEY)\b")
         # Each has a condition for the preprocessor, in quotes.
         self.conditional_structs = [
             (condition.replace('"', " "), ", ".join(struct))
@@ -89,7 +90,8 @@ class KernelScan:
         texts = [_arguments(self._text, found.end())[0] for found in _KEY.finditer(self._text)]
         texts += [key for keys in self._calls("ASCENDC_ANY_KEY") for key in keys]
         types = {_number(key): kind for key, kind in self._calls("KERNEL_TASK_TYPE")}
-        keys: list[int | None] = [*types, None]
+        # CANN builds a kernel that asks for no key for key 0 alone, and cannot launch it with another.
+        keys: list[int | None] = [*types, None] if self.reads_key else [*types] or [0]
         with suppress(BuildError):  # a constexpr key is beyond the preprocessor
             keys = [*dict.fromkeys(map(_number, texts))] or keys
         return [Variant(key, kernel_type=None if key is None else types.get(key)) for key in keys]
