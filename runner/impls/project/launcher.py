@@ -126,9 +126,10 @@ class KernelLauncher:
             group for each, group in zip(call.operator.inputs, call.tensors, strict=False) if each.is_read
         )
         data = {tensor: download(tensor, placement) for group in read for tensor in group}
-        start = time.perf_counter_ns()
-        tiling = self._function.call(call.tensors, call.attributes, data, placement.device.info)
-        self.phase1_us = (time.perf_counter_ns() - start) / 1000
+        with self._function.lock:
+            start = time.perf_counter_ns()
+            tiling = self._function.call(call.tensors, call.attributes, data, placement.device.info)
+            self.phase1_us = (time.perf_counter_ns() - start) / 1000
         return tiling
 
     def _launch(self, tiling: Tiling) -> Call:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -49,6 +50,7 @@ class TilingFunction:
         assert symbol is not None
         self._tile = _ffi().cast("const ascendcTiling*(*)(const ascendcTilingRequest*)", symbol.address)
         self._alive: list[Any] = []
+        self.lock = threading.Lock()  # ranks share it, and the library's registry
 
     def call(
         self,
