@@ -130,6 +130,16 @@ inline void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t pads[PAD_SIZE],
     ascendc::set_feature_map(call, {l1H, l1W, pads[0], pads[1], pads[2], pads[3]}, mode == FmatrixMode::FMATRIX_RIGHT);
 }
 
+inline void Load3DSetFMatrixCal(uint16_t l1H, uint16_t l1W, const uint8_t pads[PAD_SIZE], ascendc::Call call = ascendc::Call("SetFmatrix")) {
+    SetFmatrix(l1H, l1W, pads, FmatrixMode::FMATRIX_LEFT, call);
+}
+
+// Libraries name it in templates that a dense kernel never uses.
+template <class... Any>
+void LoadDataWithSparse(const Any&...) {
+    ASCENDC_MODEL_NEEDS(sizeof...(Any) == 0, "sparse matrices");
+}
+
 template <class T>
 void SetLoadDataPaddingValue(T value, ascendc::Call call = ascendc::Call("SetLoadDataPaddingValue")) {
     ascendc::set_feature_padding(call, ascendc::Scalar(value));

@@ -116,6 +116,10 @@ public:
     void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
         local = source[offset].local;
     }
+    template <class Address>
+    void SetAddr(const Address&) {
+        ASCENDC_MODEL_NEEDS(sizeof(Address) == 0, "SetAddr");
+    }
     void operator=(const ascendc::Located<T>& assigned) {
         assigned.expression.store(assigned.call, *this, assigned.expression.left, assigned.expression.right);
     }

@@ -42,6 +42,11 @@ constexpr T max(T a, T b) {
 template <class T, class U>
 struct IsSameType : std::is_same<T, U> {};
 
+template <class T>
+struct SizeOfBits {
+    static constexpr uint32_t value = ascendc::bits_in<T>;
+};
+
 template <bool kCondition, class T, class U>
 struct Conditional : std::conditional<kCondition, T, U> {};
 
