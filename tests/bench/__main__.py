@@ -11,6 +11,7 @@ BENCHMARKS = (
     "check",
     "kernels",
     "model",
+    "project",
     "compare",
     "search",
     "tune",

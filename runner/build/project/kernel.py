@@ -30,6 +30,7 @@ _SCAN_FLAGS = (
 _CONSTANT_KEY = re.compile(
     r"\bTILING_KEY_VAR\b|(?:#\s*(?:el)?if|\bconstexpr)\b[^\n;{]*\bTILING_KEY_(?:IS|LIST)\b"
 )
+_LAUNCH = re.compile(r"\b[\w:]+\s*(?:<[^<>;]*>\s*)?<<<[^;]*>>>\s*\([^;]*;")
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class KernelToolchain:
         # Kept, since findings and debuggers name its lines.
         path = library.with_name(f"{library.stem.removeprefix('lib')}_launch.cpp")
         _write(path, list(source.lines()))
-        include = (support_folder() / "kernel", *recipe.include)
+        include = (support_folder() / "kernel", recipe.sources[0].parent, *recipe.include)
         self._device_code.compile(Recipe((path,), include, recipe.defines, recipe.flags), library, workspace)
 
 
@@ -152,7 +153,7 @@ class _Source:
         yield '#pragma push_macro("__global__")\n#undef __global__\n#define __global__ inline' * (
             not self.is_model
         )
-        yield f'#include "{self.recipe.sources[0]}"'
+        yield _without_launches(self.recipe.sources[0])
         yield '#pragma pop_macro("__global__")' * (not self.is_model)
         yield '#pragma pop_macro("KERNEL_TASK_TYPE_DEFAULT")'
         yield f'#line 1 "the launch of {self.scan.entry}"'
@@ -208,6 +209,14 @@ class _Source:
             launch = f"{self.scan.entry}_key{index}<<<runner_blocks, nullptr, runner_stream>>>"
             yield f"    if ({condition}) {{ {launch}({', '.join(arguments)}); return 0; }}"
         yield "    return 1;\n}"
+
+
+def _without_launches(source: Path) -> str:
+    """msOpGen's files have a launcher for tests. CANN compiles only device code, so it need not be right."""
+    text = source.read_text("utf-8-sig", "surrogateescape")
+    if not _LAUNCH.search(text):
+        return f'#include "{source}"'
+    return f'#line 1 "{source}"\n' + _LAUNCH.sub(lambda launch: ";" + "\n" * launch[0].count("\n"), text)
 
 
 def _prelude() -> Iterator[str]:

@@ -24,3 +24,6 @@ __global__ __aicore__ void report(GM_ADDR parts, GM_ADDR limits, GM_ADDR facts, 
     out.SetGlobalBuffer((__gm__ int64_t*)facts);
     for (int at = 0; at < 14; ++at) out.SetValue(at, at < 6 ? own[at] : (*copied)[at - 6]);
 }
+
+// Nothing calls it, and it leaves the template's arguments out.
+void report_do(uint32_t blocks, void* stream, uint8_t* any) { report<<<blocks, nullptr, stream>>>(any, any, any, any, any); }
