@@ -30,6 +30,9 @@ void fill_sequence(const Call& call, const Operand& dst, double first, double st
 void fill_global(const Call& call, const Global& dst, Type type, Scalar value, uint64_t count, bool waits_for_it) {
     const Instruction instruction(call, Pipe::mte3);
     Core& core = instruction.core;
+    if (core.is_cube && core.launch->vectors == 0) {
+        core.warn(Kind::argument, call, {" does nothing on a cube core, and this kernel has no other. Use aclrtMemset on the host."});
+    }
     if (count == 0 || core.is_cube) return;
     use_scratch(instruction, nullptr, 0);
     core.pipes.order(Pipe::v, Pipe::mte3);  // the values come from UB

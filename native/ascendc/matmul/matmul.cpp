@@ -253,12 +253,12 @@ private:
             core.stop(Kind::argument, call, {" is given a LocalTensor, but the MatmulType of C is not in UB. Give it TPosition::VECIN."});
         }
         core.pipes.wait(Pipe::s, promise(call));  // the copy follows the answer, and so the message
+        core.pipes.order(Pipe::mte2, Pipe::mte2);
         const Instruction instruction(call, Pipe::mte2);
         const bool pads = kind_.c.format == CubeFormat::ND_ALIGN;
         instruction.expect_aligned({target, 0});
         std::memset(instruction.write({target, 0}, target.address, target.bytes), pads ? 0 : kPoison, target.bytes);
         instruction.set_junk(target.address, target.bytes, pads ? kDefined : core.ub.junk.name({Cause::past_extent, call, 0}));
-        core.pipes.order(Pipe::mte2, Pipe::mte2);
     }
 
     // With enableMixDualMaster, both kinds of core make every call.

@@ -84,7 +84,19 @@ private:
             tiling_.singleCoreM = share(whole.m, cores.m, reads_nz || writes_nz, writes_nz || problem_.a.is_transposed);
             tiling_.singleCoreN = share(whole.n, cores.n, reads_nz || writes_nz, writes_nz || !problem_.b.is_transposed);
         }
+        if (!is_given && problem_.cores > 1) align_parts(elements);
         part_ = in_fractals({tiling_.singleCoreM, tiling_.singleCoreN, tiling_.singleCoreK});
+    }
+
+    // Larger parts may leave cores without one.
+    void align_parts(Mnk elements) {
+        const auto align = [](int32_t& part, int64_t step, int64_t size) {
+            if (step > 0 && part < size) part = std::min(round_up(int64_t{part}, step), size);
+            return ceil_div(size, part);
+        };
+        const MatmulProblem::Sizes& step = problem_.per_core_step;
+        tiling_.usedCoreNum = align(tiling_.singleCoreM, step.m, elements.m) * align(tiling_.singleCoreN, step.n, elements.n) *
+                              align(tiling_.singleCoreK, step.k, elements.k);
     }
 
     // In elements. As in CANN, an axis is first padded to whole fractals, so even a lone core's part may pass its end.

@@ -21,6 +21,9 @@ struct Options {
     Cores cores = Cores::unmarked;
 };
 
+constexpr Options on(Cores cores, int blocks = 1) { return {blocks, true, false, nullptr, true, cores}; }
+constexpr Options kCube = on(Cores::cube), kMixed = on(Cores::mixed);
+
 inline std::vector<ascendcBuffer> named_buffers;
 
 template <class Kernel>

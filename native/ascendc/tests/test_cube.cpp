@@ -3,9 +3,6 @@
 
 namespace {
 
-constexpr Options on(Cores cores, int blocks = 1) { return {blocks, true, false, nullptr, true, cores}; }
-constexpr Options kCube = on(Cores::cube), kMixed = on(Cores::mixed);
-
 constexpr uint16_t pieces(int count, int step) { return (count + step - 1) / step; }
 
 template <class T>

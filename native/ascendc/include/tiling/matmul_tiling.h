@@ -56,7 +56,7 @@ struct MatmulProblem {
     };
 
     Matrix a, b, c, bias;
-    Sizes shape, per_core, tile;
+    Sizes shape, per_core, per_core_step, tile;
     int32_t cores = 1;
     int32_t l1_bytes = (512 << 10) - 256, l0a_bytes = 64 << 10, l0b_bytes = 64 << 10, l0c_bytes = 128 << 10;
     matmul_tiling::MatrixTraverse traverse = matmul_tiling::MatrixTraverse::NOSET;
@@ -194,7 +194,7 @@ public:
 
     // CANN's plans for operands in GM heed neither.
     int32_t SetSingleRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1) { return 0; }
-    int32_t SetAlignSplit(int32_t, int32_t, int32_t) { return 0; }
+    int32_t SetAlignSplit(int32_t m, int32_t n, int32_t k) { return problem_.per_core_step = {m, n, k}, 0; }
 
     int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) {
         return m = tiling_.singleCoreM, n = tiling_.singleCoreN, k = tiling_.singleCoreK, 0;
