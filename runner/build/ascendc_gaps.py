@@ -15,7 +15,7 @@ _LACKING_NAMES = re.compile(
     r"|SelectWithBytesMask|(?:AddRelu|SubRelu|Mul)Cast|BilinearInterpolation"
     r"|GroupBarrier|Hccl|Lgamma|Digamma|EXTERN_IMPL_BUFPOOL"
     r"|vconv_\w+|vgatherb|vcopy|vmla|vaxpy|vsh[lr]|vtranspose|vbitsort|vmrgsort4|dcci"
-    r"|Conv[23]D\w*|\w+WithSparse|LoadData(?:Unzip|3DParamsV1|2DParamsV2)|LoadImageToLocal|Nz2NdParams\w*"
+    r"|Conv[23]D\w*|\w+WithSparse|LoadData(?:Unzip|3DParamsV1)|LoadImageToLocal|Nz2NdParams\w*"
 )
 _MISSING_NAME = re.compile(
     r"[‘'](?P<a>\w+)[’'] (?:is not a member of|in namespace) [‘']AscendC"

@@ -187,7 +187,9 @@ Local place_tensor(const Call& call, AscendC::TPosition position, uint32_t addre
     }
     note_peak(core, memory, end);
     if (memory == Hardware::UB) core.buffers.placed_end = std::max<uint32_t>(core.buffers.placed_end, end);
-    return {address, uint32_t(bytes), address, uint32_t(end), kNone, position};
+    // Huawei's samples let whole fractals pass the size that they gave such a tensor. What they land on shows the harm.
+    const bool is_l0 = memory >= Hardware::L0A && memory <= Hardware::L0C;
+    return {address, uint32_t(bytes), address, is_l0 ? kind_of(memory).bytes : uint32_t(end), kNone, position};
 }
 
 // Stores through the pointer go unseen, so the whole buffer counts as written from here on.

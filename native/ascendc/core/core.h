@@ -24,6 +24,7 @@ struct Registers {
     std::optional<uint64_t> requantisation;     // CastDeq's scale, offset and sign
     std::optional<Local> requantisation_table;  // or one for each element of a block
     bool saturates = false;
+    int flags_of_matmul = 0;  // the cross-core ids below this are taken
     uint8_t compare_bits[16] = {};
     LastReduction reduction{};
     uint64_t elements_kept = 0;  // by the last GatherMask

@@ -60,6 +60,7 @@ void arrive(Core& core, const Call& call, Pipe pipe, Channel meeting, size_t sen
     for (const uint32_t receiver : receivers) {
         Launch::Inbox& box = launch.inboxes[{inbox, receiver}];
         box.messages.push_back(knowledge);
+        if (inbox[0] == cross_core_flag && core.is_checked) box.setter = {call, core.block()};
         if (!core.is_checked || !may_overflow(box, receiver, *knowledge)) continue;
         core.fail(Kind::flag, call, {" may count its flag past 15. Wait for it with CrossCoreWaitFlag more often, "
                                      "or wait here for a flag that the other core sets in return."});
@@ -110,6 +111,9 @@ void meet(Core& core, const Call& call, Channel channel, const Indices& members)
 
 void expect_flag_id(Core& core, const Call& call, uint16_t id) {
     if (id > kLastFlagId) core.fail(Kind::flag, call, {" has the flag id ", id, ". Ids are 0 to 15."});
+    if (const int taken = core.registers.flags_of_matmul; id < taken) {
+        core.warn(Kind::flag, call, {" has the flag id ", id, ", which a Matmul object uses too. Use ", taken, " to 10."});
+    }
     if (id < kFirstIdOfSyncAll || id > kLastIdOfSyncAll) return;
     core.warn(Kind::flag, call, {" has the flag id ", id, ", which SyncAll uses too. Use 0 to 10."});
 }
@@ -161,6 +165,7 @@ void set_cross_core_flag(const Call& call, uint8_t mode, pipe_t which, uint16_t 
     if (which == PIPE_ALL || !core.has(pipe_of(which))) {
         core.stop(Kind::argument, call, {" names a pipe that a ", core.is_cube ? "cube" : "vector", " core lacks."});
     }
+    if (which == PIPE_S) core.warn(Kind::argument, call, {" names PIPE_S, which the 910B does not support here. Name the pipe of the work."});
     if (mode == 0) expect_room_for_all(core, call);
     if (mode == 1 && (core.is_cube || launch.cubes + launch.vectors < 2)) {
         core.stop(Kind::deadlock, call, {" in mode 1 needs two vector cores in a block. Mark the kernel __mix__(1, 2), "

@@ -77,6 +77,8 @@ void Instruction::track(LocalMemory& memory, Tensor tensor, uint32_t address, ui
         address = std::max(address, local.buffer_begin);
         end = std::min(end, local.buffer_end);
         if (address >= end) return;
+    } else if (how == Use::write && pipe != Pipe::v && core.is_cube && local.queue_buffer == kNone && end > round_up(local.address + local.bytes, kBlockBytes)) {
+        core.warn(Kind::local_bounds, call, {" writes past the end of ", Argument{call, tensor.argument}, ". Give it room for whole fractals."});
     }
 
     const uint32_t first = address / kBlockBytes, blocks = (end - 1) / kBlockBytes - first + 1;

@@ -198,6 +198,7 @@ void* scalar_address(const Call& call, const Global& tensor, uint32_t bytes, Use
         if (bytes > sizeof core.nowhere) core.stop_quietly();
         return std::memset(core.nowhere, kPoison, sizeof core.nowhere);
     }
+    if (use != Use::read && core.launch->is_on_trial()) core.launch->note_trial_store(tensor.address, bytes);
     (use == Use::write ? core.gm.write_bytes : core.gm.read_bytes) += bytes;
     const bool is_poll = use == Use::read && core.scalar_cache.takes_fresh_line(address);
     if (is_poll) core.gm.note_fetch(instruction, address);

@@ -73,10 +73,14 @@ bool print_in_kernel(const char* format, Printed values) {
 void dump_tensor(const Call& call, const Local& tensor, const Dump& dump) {
     const Instruction instruction(call, Pipe::s);
     const uint64_t bytes = (uint64_t{dump.count} * bits_of(dump.type) + 7) / 8;
-    if (!instruction.core.is_checked) return;
-    instruction.expect_in_memory({tensor, 0}, tensor.address, bytes);
-    instruction.core.ub.reach(tensor.address + bytes);
-    dump_values(instruction.core, dump, "UB", instruction.core.ub.at(tensor.address));
+    Core& core = instruction.core;
+    if (!core.is_checked || !core.owns(tensor)) return;
+    LocalMemory& memory = core.is_cube ? core.cube->memory(GetPhyType(tensor.position)) : instruction.memory_of({tensor, 0});
+    if (tensor.address + bytes > memory.kind.bytes) {
+        core.stop(Kind::local_bounds, call, {" reaches byte ", tensor.address + bytes, " of ", memory.kind.name, ". Dump fewer elements."});
+    }
+    memory.reach(tensor.address + bytes);
+    dump_values(core, dump, memory.kind.name, memory.at(tensor.address));
 }
 
 void dump_tensor(const Call& call, const Global& tensor, const Dump& dump) {

@@ -31,6 +31,7 @@ public:
         }
         if (kind_.caller == Caller::both) return true;
         if (core.is_cube) return false;
+        core.registers.flags_of_matmul = 2 * (index + 1);
         if (index == kMostObjects) core.fail(Kind::argument, call, {" is given over ", kMostObjects, " objects."});
         expect_system_workspace(core, call, workspace);
         return true;

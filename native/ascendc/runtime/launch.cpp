@@ -91,6 +91,10 @@ void Launch::run_cores() {
         collect(*core);
         if (is_on_trial() && begun_[kCubeSeat] == blocks && alive_[kCubeSeat] == 0) {  // no cube core had work
             records_.clear();
+            for (; !before_trial_.empty(); before_trial_.pop_back()) {
+                const auto& [address, bytes] = before_trial_.back();
+                bytes.copy(static_cast<char*>(address), bytes.size());
+            }
             outcome_ = {};
             traffic_ = {};
             has_stopped_core_ = false;
@@ -152,6 +156,11 @@ void Launch::note_cube_work(Core& core) {
     if (is_on_trial()) settle_cores(1, 2);
 }
 
+void Launch::note_trial_store(void* address, uint32_t bytes) {
+    const Lock lock(mutex);
+    before_trial_.emplace_back(address, std::string(static_cast<const char*>(address), bytes));
+}
+
 bool Launch::start_thread(Core& core) {
     if (!next_seat()) return false;
     core.threads.emplace_back(&Launch::run_cores, this);
@@ -209,6 +218,12 @@ void Launch::finish() {
         outcome_.output += record.output;
     }
     if (!has_stopped_core_) find_races(records_, *settings, outcome_.findings);
+    for (const auto& [name, inbox] : inboxes) {
+        if (has_stopped_core_ || !inbox.setter || inbox.messages.empty()) continue;
+        outcome_.findings.add(Kind::flag, false, inbox.setter->second, inbox.setter->first,
+                              {" sets flag ", name.first[1], " more often than a core waits for it, which may let a wait of the next "
+                               "kernel pass too early. Add the matching CrossCoreWaitFlag."});
+    }
     find_stored_junk(records_, *settings, outcome_.findings);
     for (const bool is_cube : {false, true}) {
         const Traffic& traffic = traffic_[is_cube];

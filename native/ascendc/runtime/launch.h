@@ -49,6 +49,7 @@ public:
     struct Inbox {
         std::deque<std::shared_ptr<const Knowledge>> messages;
         std::vector<Tick> taken;
+        std::optional<std::pair<Call, uint32_t>> setter;  // the last CrossCoreSetFlag, and its block
     };
 
     Launch(const Grid& grid, std::shared_ptr<void> kernel, void (*run)(void*));
@@ -66,6 +67,7 @@ public:
     // An unmarked kernel is mixed if a cube core finds work in it. Its vector cores wait until that is known.
     void infer_cores(Core& core, const Call& call);
     void note_cube_work(Core& core);
+    void note_trial_store(void* address, uint32_t bytes);  // to be undone if no cube core finds work
     bool is_on_trial() const { return cores_ == Cores::on_trial; }
 
     uint32_t index_of(uint32_t block, uint32_t seat) const { return seat * blocks + block; }
@@ -109,6 +111,7 @@ private:
 
     enum class Cores { assumed, on_trial, known };
     std::atomic<Cores> cores_{Cores::assumed};
+    std::vector<std::pair<void*, std::string>> before_trial_;
     uint32_t begun_[kSeats] = {}, alive_[kSeats] = {};
     uint32_t running_ = 0;  // threads that are not waiting
     uint32_t polling_ = 0;  // of those

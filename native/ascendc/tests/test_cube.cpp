@@ -1,5 +1,6 @@
 // Cube cores and mixed kernels: the values, and then each rule with a wrong kernel and its right twin.
 #include "kernels.h"
+#include "utils/debug/asc_dump.h"
 
 namespace {
 
@@ -314,6 +315,12 @@ TEST(operands_lie_in_their_own_memory_aligned_and_within_their_buffer) {
         product.prepare(), Mmad(product.sums(), product.a2(), product.b2()[16 * wrong], sides);
     }, kCube);
     twins("error local_bounds", "Mmad writes bytes 0 to 4095", [&](bool wrong) {
+        TPipe pipe;
+        TBuf<TPosition::CO1> sums;
+        pipe.InitBuffer(sums, 4096 - 1024 * wrong);
+        product.prepare(), Mmad(sums.Get<float>(), product.a2(), product.b2(), sides);
+    }, kCube);
+    twins("warning local_bounds", "Mmad writes past the end of", [&](bool wrong) {
         product.prepare(), Mmad(at<float>(TPosition::CO1, 4096 - 1024 * wrong), product.a2(), product.b2(), sides);
     }, kCube);
     twins("error global_bounds", "Fixpipe writes bytes", [&](bool wrong) {
@@ -401,6 +408,31 @@ TEST(an_unmarked_kernel_is_mixed_only_if_its_cube_has_work) {
         }, on(Cores::unmarked, 2));
         CHECK_EQ(vectors.data[0], 1 + has_work);
     }
+}
+
+TEST(a_cube_core_that_finds_no_work_leaves_no_trace) {
+    Gm<int32_t> counter(1);
+    run_clean([&] { counter.SetValue(0, counter.GetValue(0) + 1); }, on(Cores::unmarked));
+    CHECK_EQ(counter.data[0], 1);
+}
+
+TEST(a_cross_core_flag_needs_a_wait_and_a_pipe_that_works) {
+    twins("warning flag", "sets flag 3 more often than a core waits", [](bool wrong) {
+        if (is_cube()) CrossCoreSetFlag<2, PIPE_FIX>(3);
+        if (!is_cube() && !(wrong && GetSubBlockIdx() == 1)) CrossCoreWaitFlag(3);
+    }, kMixed);
+    twins("warning argument", "names PIPE_S", [](bool wrong) {
+        if (!is_cube()) return CrossCoreWaitFlag(3);
+        wrong ? CrossCoreSetFlag<2, PIPE_S>(3) : CrossCoreSetFlag<2, PIPE_FIX>(3);
+    }, kMixed);
+}
+
+TEST(a_cube_core_dumps_its_memories) {
+    const Product product;
+    const auto kernel = [&] { product.compute(), DumpTensor(product.a1(), 1, 2), asc_dump_cbuf((float*)product.sums().GetPhyAddr(), 2, 1); };
+    const std::string output = run(kernel, kMixed).output;
+    CHECK_CONTAINS(output.c_str(), "position=L1, dump_size=2\n[-5, -2]");
+    CHECK_CONTAINS(output.c_str(), "position=L0C, dump_size=1\n[" + std::to_string(int(product.expected(0))) + "]");
 }
 
 int main(int argc, char** argv) { return run_tests(argc, argv); }

@@ -422,6 +422,29 @@ TEST(a_vector_core_needs_a_cube_core_and_the_systems_workspace) {
     CHECK_CONTAINS(findings_of(run([&] { enlist(p.system()); }, kCube)).c_str(), "needs cube and vector cores");
 }
 
+TEST(an_object_takes_two_cross_core_flags) {
+    const Problem p;
+    twins("warning flag", "which a Matmul object uses too. Use 2 to 10", [&](bool wrong) {
+        Client mm;
+        REGIST_MATMUL_OBJ(nullptr, p.system(), mm, &p.tiling);
+        CrossCoreSetFlag<1, PIPE_MTE3>(2 - wrong), CrossCoreWaitFlag(2 - wrong);
+    }, kMixed);
+}
+
+TEST(layouts_and_constant_tilings) {
+    static_assert(MakeLayout(MakeShape(4, 8), MakeStride(8, 1))(MakeCoord(2, 3)) == 19);
+    static constexpr uint8_t kBytes[] = {1, 2, 0, 0};
+    static_assert(convert_from_bytes<int32_t>(kBytes) == 513);
+    static constexpr auto kConfig = GetMMConfig<MatmulConfigMode::CONFIG_MDL>(MatmulShapeParams{32, 32, 32, 16, 16, 16});
+    static constexpr auto kTiling = GetMatmulApiTiling<InGm<half>, InGm<half>, InGm<float>, InGm<float>>(kConfig);
+    const Problem p;
+    run([&] {
+        MatmulImpl<InGm<half>, InGm<half>, InGm<float>, InGm<float>, kTiling> mm;
+        mm.Init(nullptr), p.give_to(mm), mm.IterateAll(p.c);
+    }, kCube);
+    p.expect();
+}
+
 TEST(fill_needs_a_vector_core) {
     Gm<float> c(64);
     CHECK_CONTAINS(findings_of(run([&] { Fill<float>(c, 64, 0); }, kCube)).c_str(), "Fill does nothing on a cube core");

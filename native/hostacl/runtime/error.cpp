@@ -12,11 +12,12 @@ namespace {
 constexpr size_t kTextBytes = 2048;
 thread_local char recent_text[kTextBytes];
 thread_local bool is_unread = false;
+thread_local aclError last_code = ACL_SUCCESS;
 
 aclError report(aclError code, const char* function, const char* text) {
     std::snprintf(recent_text, kTextBytes, "%s: %s", function, text);
     is_unread = true;
-    return code;
+    return last_code = code;
 }
 
 }  // namespace
@@ -42,5 +43,7 @@ void hostaclSetErrorText(const char* text) {
     std::memmove(recent_text, text, length);  // `text` may have come from aclGetRecentErrMsg
     recent_text[length] = '\0';
 }
+
+aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(last_code, ACL_SUCCESS); }
 
 const char* aclGetRecentErrMsg() { return std::exchange(is_unread, false) ? recent_text : nullptr; }

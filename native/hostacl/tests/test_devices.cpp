@@ -45,6 +45,8 @@ TEST(the_device_and_the_error_text_belong_to_a_thread) {
         CHECK(aclGetRecentErrMsg() == nullptr);
         CHECK_REFUSED(aclrtSynchronizeStream(device.stream), ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice");
         CHECK_OK(aclrtSetDevice(1));
+        CHECK_EQ(aclrtGetLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_CONTEXT_NULL);
+        CHECK_OK(aclrtGetLastError(ACL_RT_THREAD_LEVEL));
         CHECK_EQ(aclrtSynchronizeStream(device.stream), ACL_ERROR_RT_STREAM_CONTEXT);
     }).get();
     int32_t id = -1;

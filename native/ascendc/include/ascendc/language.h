@@ -135,6 +135,14 @@ template <class T, class... None>
 constexpr std::enable_if_t<is_one_of<T, float, int32_t, int64_t>, T> abs(T value, None...) {
     return value < 0 ? -value : value + 0;  // the sum turns -0 into 0
 }
+template <class T, class... None>
+constexpr T convert_from_bytes(const uint8_t* from, None...) {
+    struct {
+        uint8_t bytes[sizeof(T)];
+    } copy = {};
+    for (size_t at = 0; at < sizeof(T); ++at) copy.bytes[at] = from[at];
+    return __builtin_bit_cast(T, copy);
+}
 template <class... None>
 constexpr int64_t clz(uint64_t value, None...) {
     return value ? __builtin_clzll(value) : 64;

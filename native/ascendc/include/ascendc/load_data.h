@@ -18,6 +18,21 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
+struct LoadData2DParamsV2 {
+    uint32_t mStartPosition = 0, kStartPosition = 0;
+    uint16_t mStep = 0, kStep = 0;
+    int32_t srcStride = 0;
+    uint16_t dstStride = 0;
+    bool ifTranspose = false;
+    uint8_t sid = 0;
+};
+
+// Sources for several chips name it in code that the 910B does not use.
+template <class T, class Source>
+void LoadData(const LocalTensor<T>&, const Source&, const LoadData2DParamsV2&) {
+    ASCENDC_CHIP_NEEDS(sizeof(T) == 0, "LoadData with LoadData2DParamsV2");
+}
+
 struct LoadData2dTransposeParams {
     LoadData2dTransposeParams() {}
     LoadData2dTransposeParams(uint16_t startIndex, uint8_t repeatTimes, uint16_t srcStride, uint16_t dstGap, uint16_t dstFracGap,

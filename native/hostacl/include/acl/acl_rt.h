@@ -41,6 +41,10 @@ typedef enum aclrtCmoType {
   ACL_RT_CMO_TYPE_PREFETCH = 0
 } aclrtCmoType;
 
+typedef enum aclrtLastErrLevel {
+  ACL_RT_THREAD_LEVEL = 0
+} aclrtLastErrLevel;
+
 typedef enum aclrtRunMode {
   ACL_DEVICE = 0,
   ACL_HOST = 1
@@ -108,6 +112,7 @@ ACL_FUNC_VISIBILITY aclError aclrtSetDevice(int32_t deviceId);
 ACL_FUNC_VISIBILITY aclError aclrtGetDevice(int32_t* deviceId);
 ACL_FUNC_VISIBILITY aclError aclrtResetDevice(int32_t deviceId);
 ACL_FUNC_VISIBILITY aclError aclrtResetDeviceForce(int32_t deviceId);
+ACL_FUNC_VISIBILITY aclError aclrtGetLastError(aclrtLastErrLevel level);
 ACL_FUNC_VISIBILITY aclError aclrtGetRunMode(aclrtRunMode* runMode);
 ACL_FUNC_VISIBILITY aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t* value);
 ACL_FUNC_VISIBILITY aclError aclrtGetHardwareSyncAddr(void** addr);
