@@ -36,7 +36,7 @@ Flags
 Commands (each has --help)
   list        the ops and experiments
   doctor      what was found of a backend, and what to do about problems
-  new         start an op from a header and a library, or from an aclnn name
+  new         draft an op from a source, a project, a header or an aclnn name
   build       compile a program or a library: AscendC, C, C++ or CUDA
   import      write an op and an experiment from a case file of ATK, TTK, msOpST or cann-bench
   shrink      the smallest case that fails as one of a sweep does
