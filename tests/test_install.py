@@ -38,3 +38,4 @@ def test_an_installed_runner_does_its_work(tmp_path, way):
     assert "12 pass" in run(
         python, "-m", "runner", "experiment=w8a16_matmul", "timing.timer=none", cwd=folder
     )
+    assert "9 pass" in run(python, "-m", "runner", "experiment=scale_shift", "timing.timer=none", cwd=folder)

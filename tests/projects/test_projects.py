@@ -143,6 +143,12 @@ def test_a_compile_error_in_op_host_has_its_line(project, run):
     assert (row.status, row.stage) == ("error", "build") and "op.cpp:2" in row.message
 
 
+def test_a_source_in_utf_16_is_named(project, run):
+    project.write("saved/op_host/op.cpp", "OP_ADD(Mine);".encode("utf-16"))
+    with pytest.raises(ConfigError, match=r"op\.cpp is UTF-16"):
+        run(name="add_steps", project="saved")
+
+
 def test_new_drafts_from_the_op_def(project, cli):
     several = cli("new", "mine", "--project", PROBES)
     assert several.code == 2 and "AddSteps, Report" in several.err and not Path("conf").exists()

@@ -113,7 +113,10 @@ class KernelToolchain:
     ) -> bool:
         folders = [recipe.sources[0].parent, *recipe.header_folders]
         own = (path for path in workspace.read if any(map(path.is_relative_to, folders)))
-        code = "\n".join(map(code_of, own))
+        try:
+            code = "\n".join(map(code_of, own))
+        except ValueError as error:
+            raise BuildError(str(error)) from None
         has_own_structs = (
             scan.conditional_structs
             or any(each.struct for each in variants)

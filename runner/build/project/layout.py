@@ -25,9 +25,12 @@ _KERNEL_SOURCES = re.compile(r"add_kernel_sources\s*\(([^)]*)\)")
 def code_of(path: Path) -> str:
     """Without comments."""
     try:
-        return _COMMENT.sub(" ", path.read_text("utf-8", "replace"))
+        text = path.read_text("utf-8", "surrogateescape")
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise ValueError(f"{path} is UTF-16, which compilers do not read. Save it as UTF-8.")
+    return _COMMENT.sub(" ", text)
 
 
 class Layout:

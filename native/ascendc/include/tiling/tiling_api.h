@@ -29,7 +29,7 @@ namespace AscendC {
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t { AR, RA, R };
 enum class SortType { RADIX_SORT, MERGE_SORT };
 
 struct SortConfig {

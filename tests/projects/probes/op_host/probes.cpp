@@ -1,5 +1,6 @@
 #include "../op_kernel/report_tiling.h"
 #include "log/log.h"
+#include "op_host/tiling_base_class.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/math/power_tiling.h"
@@ -52,12 +53,27 @@ TILING_DATA_FIELD_DEF(uint8_t, last);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(AddSteps_1, ManySteps)
 
-template <class Struct>
-static ge::graphStatus Save(gert::TilingContext* context, Struct& tiling) {
-    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
-    context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
-    return context->SetBlockDim(1);
-}
+template <class Struct, uint64_t kKey>
+class Steps : public Ops::Base::TilingBaseClass {
+public:
+    Steps(gert::TilingContext* context, const Struct& tiling) : TilingBaseClass(context), tiling_(tiling) {}
+
+private:
+    ge::graphStatus GetShapeAttrsInfo() override { return tilingKey_ = *context_->GetAttrs()->GetBool(0), ge::GRAPH_SUCCESS; }
+    ge::graphStatus GetPlatformInfo() override { return ge::GRAPH_SUCCESS; }
+    bool IsCapable() override { return tilingKey_ == kKey; }
+    ge::graphStatus DoOpTiling() override { return context_->SetBlockDim(1); }
+    ge::graphStatus DoLibApiTiling() override { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus GetWorkspaceSize() override { return ge::GRAPH_SUCCESS; }
+    uint64_t GetTilingKey() const override { return kKey; }
+    ge::graphStatus PostTiling() override {
+        tiling_.SaveToBuffer(context_->GetRawTilingData()->GetData(), context_->GetRawTilingData()->GetCapacity());
+        context_->GetRawTilingData()->SetDataSize(tiling_.GetDataSize());
+        return ge::GRAPH_SUCCESS;
+    }
+
+    Struct tiling_;
+};
 
 static ge::graphStatus TileAddSteps(gert::TilingContext* context) {
     OneStep one;
@@ -67,8 +83,8 @@ static ge::graphStatus TileAddSteps(gert::TilingContext* context) {
     many.set_first(1);
     many.inner.set_steps(steps);
     many.set_last(200);
-    context->SetTilingKey(*context->GetAttrs()->GetBool(0));
-    return context->GetTilingKey() ? Save(context, many) : Save(context, one);
+    const ge::graphStatus first = Steps<OneStep, 0>(context, one).DoTiling();
+    return first == ge::GRAPH_PARAM_INVALID ? Steps<ManySteps, 1>(context, many).DoTiling() : first;
 }
 
 }  // namespace optiling
