@@ -40,7 +40,12 @@ _CUBE_SIGNS = re.compile(
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 _COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{LITERAL}", re.DOTALL)
 _ENTRY = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(([^()]*)\)\s*\{")
-_HIDDEN_TEMPLATE = re.compile(r"[‘'](\w+)[’'] was not declared in this scope; did you mean .AscendC::\1\b")
+# Bisheng finds `Add<T>(x, ...)` in the namespace of x, and lets a constexpr constructor fill members
+# in its body. GCC does so only as C++20.
+_NEEDS_CPP20 = re.compile(
+    r"[‘'](\w+)[’'] was not declared in this scope; did you mean .AscendC::\1\b"
+    r"|must be initialized by mem-initializer"
+)
 
 
 def include_flags(native: Path) -> list[str]:
@@ -151,8 +156,7 @@ class _Build:
         # Clang warns that -I and -D are unused now. GCC ignores a -Wno that it does not know.
         command = [*self.command, "-Wno-unused-command-line-argument", "-c", str(place), "-o", str(output)]
         done = self.run(command)
-        # Bisheng finds `Add<T>(x, ...)` in the namespace of x. GCC does so only as C++20.
-        return self.run([*command, "-std=c++20"]) if _HIDDEN_TEMPLATE.search(done.stderr) else done
+        return self.run([*command, "-std=c++20"]) if _NEEDS_CPP20.search(done.stderr) else done
 
     def compile_twins(
         self, for_vector: str, for_cube: str, folder: Path, output: Path

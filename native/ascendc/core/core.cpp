@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <exception>
 
 #include "ascendc/system.h"
 #include "instructions/loops.h"
@@ -10,6 +11,15 @@ namespace ascendc {
 namespace {
 
 struct Stop {};
+
+// Kernels wait for flags in destructors too, which let no exception out. A core that stops there jumps to its end.
+void leave_destructor();
+const std::terminate_handler earlier_handler = std::set_terminate(leave_destructor);
+
+void leave_destructor() {
+    if (running_core && running_core->is_stopped) std::longjmp(running_core->end, 1);
+    earlier_handler();
+}
 
 // Huawei's own libraries read members that nothing has set, and take them for zero. A kernel's objects will lie here.
 __attribute__((noinline, no_sanitize("address"))) void clear_stack() {
@@ -50,6 +60,14 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     scalar_cache.begin_block();
 
     running_core = this;
+    if (setjmp(end) == 0) run_kernel(kernel, arguments);
+    running_core = nullptr;
+    loops.fence();
+    scalar_cache.end_block(*this);
+    gm.end_block();
+}
+
+void Core::run_kernel(void (*kernel)(void*), void* arguments) {
     try {
         clear_stack();
         kernel(arguments);
@@ -69,22 +87,19 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
         findings.add(Kind::argument, true, block(), launch->call, {" threw an exception."});
         is_stopped = true;
     }
-    running_core = nullptr;
-    loops.fence();
-    scalar_cache.end_block(*this);
-    gm.end_block();
 }
 
+// After a stop only destructors run, and what they meet follows from it.
 void Core::warn(Kind kind, const Call& call, Parts parts, const Call& other) {
-    if (is_checked) findings.add(kind, false, block(), call, parts, other);
+    if (is_checked && !is_stopped) findings.add(kind, false, block(), call, parts, other);
 }
 
 void Core::fail(Kind kind, const Call& call, Parts parts, const Call& other) {
-    if (is_checked) findings.add(kind, !(settings->allowed >> int(kind) & 1), block(), call, parts, other);
+    if (is_checked && !is_stopped) findings.add(kind, !(settings->allowed >> int(kind) & 1), block(), call, parts, other);
 }
 
 void Core::stop(Kind kind, const Call& call, Parts parts, const Call& other) {
-    findings.add(kind, true, block(), call, parts, other);
+    if (!is_stopped) findings.add(kind, true, block(), call, parts, other);
     stop_quietly();
 }
 

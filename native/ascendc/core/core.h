@@ -1,6 +1,7 @@
 // One vector or cube core while it runs one block.
 #pragma once
 
+#include <csetjmp>
 #include <thread>
 
 #include "ascendc/copy.h"
@@ -81,6 +82,10 @@ public:
     JunkOrigins junk_origins;
     LocalMemory ub{AscendC::Hardware::UB, junk_origins};
     std::unique_ptr<CubeUnit> cube;  // once it has been a cube core
+    std::jmp_buf end;
+
+private:
+    void run_kernel(void (*kernel)(void*), void* arguments);
 };
 
 // As a count form and a library call leave it.

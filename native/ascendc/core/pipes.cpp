@@ -87,13 +87,17 @@ void set_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
                   {" sets event ", id, " again, though nothing has waited for ", flag.call,
                    ". Wait for it first, or take another id with AllocEventID."},
                   flag.call);
-    } else if (event->queued & bit) {
+        ++flag.repeats;
+        flag.repeated = core.pipes.promise(source_of(hard_event));
+        return;
+    }
+    if (event->queued & bit) {
         core.warn(Kind::flag, call, {" sets event ", id, ", which a queue has set too. Take the id from FetchEventID."});
     } else if (id >= kFirstReservedId && !(event->taken & bit) && id != __builtin_ctz(~event->taken)) {
         core.warn(Kind::flag, call, {" uses event ", id, ", which CANN reserves. Use 0 to 5."});
     }
     event->set |= bit;
-    flag = {call, core.pipes.promise(source_of(hard_event))};
+    flag = {call, core.pipes.promise(source_of(hard_event)), 0, {}};
 }
 
 void wait_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
@@ -107,8 +111,13 @@ void wait_flag(const Call& call, AscendC::HardEvent hard_event, int32_t id) {
                   {" would wait for ever: nothing has set event ", id, " of ", kPipeNames[from], "_", kPipeNames[to],
                    ". Call SetFlag with the same event and id first."});
     }
-    event->set &= ~(1 << id);
-    core.pipes.wait(to, event->flags[id].promised);
+    Events::Flag& flag = event->flags[id];
+    core.pipes.wait(to, flag.promised);
+    if (flag.repeats == 0) {
+        event->set &= ~(1 << id);
+    } else if (--flag.repeats == 0) {
+        flag.promised = flag.repeated;
+    }
 }
 
 void pipe_barrier(const Call& call, pipe_t which) {

@@ -88,6 +88,8 @@ public:
     struct Flag {
         Call call;
         Clock promised;
+        uint32_t repeats;  // sets that came before a wait. Each lets one more pass, so that the block can run on
+        Clock repeated;
     };
 
     struct Event {

@@ -182,6 +182,7 @@ void Launch::notify() {
 
 void Launch::wait_until(Core& core, Lock& lock, const Call& call, const std::function<bool()>& is_true) {
     if (is_true()) return;
+    if (core.is_stopped) core.stop_quietly();
     end_giving_way(core);
     --running_;
     if (running_ - polling_ + waiters_that_can_go_on() < hostaclThreadCount()) start_thread(core);

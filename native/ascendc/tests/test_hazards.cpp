@@ -329,6 +329,31 @@ TEST(cross_core_flags_have_16_ids_and_count_to_15) {
     twins("error flag", "past 15", [&](bool wrong) { signal(0, 15 + wrong); });
 }
 
+TEST(an_event_that_is_set_twice_lets_two_waits_pass) {
+    const ascendcReport& report = run([] {
+        for (int time = 0; time < 2; ++time) SetFlag<HardEvent::V_MTE2>(0);
+        for (int time = 0; time < 2; ++time) WaitFlag<HardEvent::V_MTE2>(0);
+    });
+    CHECK_EQ(report.findingCount, 1u);
+    CHECK_CONTAINS(report.findings[0].message, "sets event 0 again");
+}
+
+TEST(a_core_may_stop_in_a_destructor_or_with_some_left_to_run) {
+    struct Waits {
+        ~Waits() { WaitFlag<HardEvent::MTE2_V>(0); }
+    };
+    twins("error deadlock", "nothing has set event 0 of MTE2_V", [](bool wrong) {
+        const Waits waits;
+        if (!wrong) SetFlag<HardEvent::MTE2_V>(0);
+    });
+    const ascendcReport& report = run([] {
+        const Waits waits;
+        Trap();
+    });
+    CHECK_EQ(report.findingCount, 1u);
+    CHECK_CONTAINS(report.findings[0].message, "Trap stopped the kernel");
+}
+
 // Queues
 
 TEST(alloc_tensor_needs_a_free_buffer) {
