@@ -22,7 +22,7 @@ public:
             region_ = core_.gm.region_of(instruction_, *move_.global, 0);
             core_.gm.note_store(instruction_);
         }
-        if (is_per_column(params_.quantPre)) instruction_.read(*scales_, scales_->local.address, params_.nSize * sizeof(uint64_t));
+        if (is_per_column(params_.quantPre)) take_scales();
         for (uint64_t matrix = 0; matrix < (to_rows_ ? params_.ndNum : 1); ++matrix) {
             take_sums(move_.source.address + matrix * params_.srcNdStride * kSumFractalBytes);
             to_rows_ ? store_rows(matrix * params_.dstNdStride) : store_fractals();
@@ -30,6 +30,11 @@ public:
     }
 
 private:
+    struct Scale {
+        uint64_t word;
+        Junk junk;
+    };
+
     void expect_valid() const {
         using AscendC::Hardware;
         const Call& call = instruction_.call;
@@ -55,9 +60,18 @@ private:
         }
     }
 
+    // They pass through the fixpipe buffer, so the result may land on them in L1.
+    void take_scales() {
+        const uint8_t* const from = instruction_.read(*scales_, scales_->local.address, params_.nSize * sizeof(uint64_t));
+        for (uint32_t column = 0; column < params_.nSize; ++column) {
+            const Junk junk = instruction_.junk_in(*scales_, scales_->local.address + column * sizeof(uint64_t), sizeof(uint64_t));
+            column_scales_.push_back({load_as<uint64_t>(from, column), junk});
+        }
+    }
+
     void take_sums(uint64_t address) {
         first_ = address;
-        has_junk_ = is_per_column(params_.quantPre) && instruction_.junk_in(*scales_, scales_->local.address, params_.nSize * sizeof(uint64_t));
+        has_junk_ = std::any_of(column_scales_.begin(), column_scales_.end(), [](const Scale& scale) { return scale.junk != kDefined; });
         for (uint32_t column = 0; column < params_.nSize; column += kFractalRows) {
             const uint32_t bytes = params_.mSize * kSumRowBytes;
             instruction_.expect_in_memory(source_, sum_at(0, column), bytes);
@@ -87,7 +101,6 @@ private:
         const QuantMode_t mode = params_.quantPre;
         const LocalMemory& sums = instruction_.memory_of(source_);
         const ElementLoop cast = params_.reluEn || is_scaled(mode) ? nullptr : loops.cast(move_.to, move_.from, false);
-        const uint8_t* const scales = is_per_column(mode) ? instruction_.memory_of(*scales_).at(scales_->local.address) : nullptr;
         for (uint32_t column = first_column, end = first_column + columns, count; column < end; column += count, to += count * element_bytes_) {
             const uint8_t* const from = sums.at(sum_at(row, column));
             count = std::min(kFractalRows, end - column);
@@ -97,15 +110,14 @@ private:
                 std::memcpy(to, from, count * element_bytes_);
             } else {
                 count = 1;
-                quantise(mode, params_.reluEn, scales ? load_as<uint64_t>(scales, column) : params_.deqScalar, from, to);
+                quantise(mode, params_.reluEn, is_per_column(mode) ? column_scales_[column].word : params_.deqScalar, from, to);
             }
         }
     }
 
     Junk junk_at(uint32_t row, uint32_t column) const {
         const Junk junk = instruction_.junk_in(source_, sum_at(row, column), sizeof(float));
-        if (junk || !is_per_column(params_.quantPre)) return junk;
-        return instruction_.junk_in(*scales_, scales_->local.address + column * sizeof(uint64_t), sizeof(uint64_t));
+        return junk || column_scales_.empty() ? junk : column_scales_[column].junk;
     }
 
     // These rows and columns are neighbours in the destination.
@@ -141,6 +153,7 @@ private:
     size_t region_ = 0;
     uint64_t first_ = 0;  // of the matrix in L0C
     bool has_junk_ = false;
+    std::vector<Scale> column_scales_;
     std::vector<uint8_t> staged_;
 };
 
@@ -176,7 +189,7 @@ void copy_sums(const Call& call, const SumsMove& move, const AscendC::DataCopyCO
                                             set.scale.value_or(0), matrices.count, matrices.source_stride, matrices.target_stride,
                                             given.unitFlag, given.channelSplit);
     const Local table = set.scales.value_or(Local{});
-    const Tensor scales{table, 2};
+    const Tensor scales{table, Argument::kScales};
     Outflow(instruction, move, params, given.nz2ndEn, &scales).run();
 }
 

@@ -57,7 +57,8 @@ public:
         if (is_transposed && !(input == a ? kind_.a : kind_.b).may_transpose) {
             this_core(call).fail(Kind::argument, call, {" transposes a matrix whose MatmulType does not allow it. Set its ISTRANS to true."});
         }
-        engine_.inputs[input].emplace(call, tensor, Argument::kMatrixA - input);
+        constexpr int names[] = {Argument::kMatrixA, Argument::kMatrixB, Argument::kBias, Argument::kScales};
+        engine_.inputs[input].emplace(call, tensor, names[input]);
         if (input <= b) engine_.is_transposed[input] = is_transposed;
         input == scales ? engine_.scale.reset() : engine_.restart();
         note_setting(input);

@@ -79,8 +79,8 @@ std::string Part::text() const {
     if (form_ == Form::words) return words_;
     if (form_ == Form::number) return std::to_string(number_);
     if (form_ == Form::call) return call_->name + (call_->file ? " at " + place_of(*call_) : "");
-    constexpr const char* of_matmul[] = {"its A", "its B", "its bias", "its scales", "its workspace"};
-    if (number_ <= Argument::kMatrixA) return of_matmul[Argument::kMatrixA - number_];
+    constexpr const char* given_earlier[] = {"its A", "its B", "its bias", "its scales", "its workspace"};
+    if (number_ <= Argument::kMatrixA) return given_earlier[Argument::kMatrixA - number_];
     const std::string spelling = spelling_of(*call_, number_);
     if (!spelling.empty()) return spelling;
     return number_ == Argument::kObject ? "its object" : "its argument " + std::to_string(number_ + 1);

@@ -37,7 +37,7 @@ inline bool is_same_place(const Call& a, const Call& b) { return a.line == b.lin
 // One of a call's arguments. A message shows it as the source spells it.
 struct Argument {
     static constexpr int kObject = -1;  // the tensor or queue whose method is called
-    static constexpr int kMatrixA = -2, kWorkspace = -6;  // what a Matmul was given earlier: A, B, bias, scales and workspace
+    static constexpr int kMatrixA = -2, kMatrixB = -3, kBias = -4, kScales = -5, kWorkspace = -6;  // given by earlier calls
 
     const Call& call;
     int index;

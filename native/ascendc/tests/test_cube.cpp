@@ -187,6 +187,21 @@ TEST(fixpipe_narrows_scales_clips_and_keeps_fractals) {
     expect_values(scaled, 1024, [&](int index) { return integers.expected(index) / 4; });
 }
 
+TEST(a_result_in_l1_may_land_on_its_scales) {
+    const Product<int8_t> product;
+    Gm<uint64_t> scales(32);
+    Gm<half> c(1024);
+    std::fill_n(scales.data, 32, 0x40000000);
+    run_clean([&] {
+        const auto table = at<uint64_t>(TPosition::C1, 256, 64 << 10);
+        const auto result = at<half>(TPosition::C1, 2048, 64 << 10);
+        DataCopy(table, scales, 32), product.compute();
+        Fixpipe<half, int32_t, CFG_NZ>(result, product.sums(), table, FixpipeParamsV220(32, 32, 32, 32, false, VDEQF16));
+        order<HardEvent::FIX_MTE3>(), DataCopy(c, result, 1024);
+    });
+    expect_values(c, 1024, [&](int index) { return 2 * product.expected(index % 512 / 16 * 32 + index / 512 * 16 + index % 16); });
+}
+
 TEST(blocks_add_their_products_with_atomics) {
     const Product product;
     const auto kernel = [&] {
