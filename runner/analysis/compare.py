@@ -109,6 +109,7 @@ def compare(a: Sequence[Record], b: Sequence[Record], threshold: float = DEFAULT
         cases_b = group_by(rows_b, key)
         for case, rows in group_by(rows_a, key).items():
             matches += _match(rows, cases_b.get(case, []), _SETTINGS)
+    matches += list(_retuned(a, b, matches))
     order = {id(record): index for index, record in enumerate(b)}
     matches.sort(key=lambda match: order[id(match[1])])
     matched_a, matched_b = ({id(match[side]) for match in matches} for side in (0, 1))
@@ -117,6 +118,19 @@ def compare(a: Sequence[Record], b: Sequence[Record], threshold: float = DEFAULT
         only_a=[record for record in a if id(record) not in matched_a],
         only_b=[record for record in b if id(record) not in matched_b],
     )
+
+
+def _retuned(
+    a: Sequence[Record], b: Sequence[Record], matches: Sequence[tuple[Record, Record]]
+) -> Iterator[tuple[Record, Record]]:
+    """A new value of an impl's own parameter, such as a tile, changes the kernel and not the problem."""
+    matched = {id(record) for match in matches for record in match}
+    problems_a, problems_b = (group_by(side, ["impl", "problem_id"]) for side in (a, b))
+    for problem in problems_a.keys() & problems_b.keys():
+        sides = problems_a[problem], problems_b[problem]
+        is_one_case = all(len(distinct(rows, "case_id")) == 1 for rows in sides)
+        if is_one_case and matched.isdisjoint(map(id, sides[0])):
+            yield from _match(*sides, _SETTINGS)
 
 
 def _match(

@@ -188,7 +188,11 @@ def _largest_changes(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _case(pair: Pair) -> Record:
-    return {name: pair.a.get(name) if value is None else value for name, value in pair.b.items()}
+    case = {name: pair.a.get(name) if value is None else value for name, value in pair.b.items()}
+    for name in param_columns([pair.a]):
+        if pair.a[name] != case[name]:
+            case[name] = f"{value_text(pair.a[name])} -> {value_text(case[name])}"
+    return case
 
 
 def _label_cells(records: Sequence[Record], labels: Sequence[str]) -> list[Column]:

@@ -121,6 +121,16 @@ def test_a_parameter_that_one_side_lacks_is_not_matched_on(compare):
     assert "2 cases in common: 1 faster, 1 same" in compare([make_row(10.0, params={"n": 1})], b)[1]
 
 
+def test_a_new_value_of_an_impls_parameter_is_a_change_of_the_kernel(compare):
+    def rows(time_us, *values):
+        return [make_row(9.0, op="other"), *(make_row(time_us, params={"block_dim": k}) for k in values)]
+
+    code, text = compare(rows(10.0, 8), rows(20.0, 40))
+    assert code == 1 and "8 -> 40 10.0 20.0" in text
+    for a, b in (((8, 16), (8, 40)), ((8,), (16, 40))):  # swept values meet only their like
+        assert "Only in B" in compare(rows(10.0, *a), rows(10.0, *b))[1]
+
+
 def test_variants_pair_by_their_settings(compare):
     times = {"hot": 10.0, "cold": 50.0}
     a, b = (
