@@ -62,6 +62,8 @@ def rewrite(source: Expanded, opening: str, pair: _Pairing | None = None) -> str
                 and words[at - 1] in _BEFORE_STATEMENT
             ):
                 token.new = "::ascendc::print"
+            elif token.text == ";" and words[at - 2] == "%" and words[at - 1].isidentifier():
+                tokens[at - 1].wrap("::ascendc::divisor(", ")")
         except (IndexError, ValueError):
             raise Refusal(
                 f"{place_of(expanded, token.start)}: error: cannot read what stands round {token.text}. "

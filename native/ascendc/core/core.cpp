@@ -120,6 +120,11 @@ bool Core::owns(const Local& tensor) {
 
 bool is_cube_core() { return running_core && running_core->is_cube; }
 
+bool excuse_zero_divisor(const Call& call) {
+    if (running_core) running_core->warn(Kind::argument, call, {" takes a remainder by zero. The result is 0 here, and undefined on a chip."});
+    return running_core != nullptr;
+}
+
 void use_cube(const Call& call) { this_core(call).takes_cube_work(); }
 
 void refuse_outside_kernel(const Call& call) {

@@ -338,6 +338,13 @@ TEST(an_event_that_is_set_twice_lets_two_waits_pass) {
     CHECK_CONTAINS(report.findings[0].message, "sets event 0 again");
 }
 
+TEST(a_remainder_by_zero_warns) {
+    twins("warning argument", "takes a remainder by zero", [](bool wrong) {
+        const int count = wrong ? 0 : 4, rest = 7 % count;
+        CHECK_EQ(rest, wrong ? 0 : 3);
+    });
+}
+
 TEST(a_core_may_stop_in_a_destructor_or_with_some_left_to_run) {
     struct Waits {
         ~Waits() { WaitFlag<HardEvent::MTE2_V>(0); }

@@ -100,6 +100,18 @@ ASCENDC_EXPORT void infer_cores(Call call = Call("the kernel"));
 
 ASCENDC_EXPORT bool is_cube_core();
 
+// Warns, and returns true, in a kernel.
+ASCENDC_EXPORT bool excuse_zero_divisor(const Call& call);
+
+// `x % n;` becomes `x % divisor(n);`. CATLASS takes remainders by zero that it never uses, and those trap on x86.
+template <class T>
+constexpr T divisor(T value, Call call = Call("%")) {
+    if constexpr (std::is_integral_v<T>) {
+        if (value == 0 && excuse_zero_divisor(call)) return 1;
+    }
+    return value;
+}
+
 struct BlockPlace {
     int64_t block, blocks;
     int64_t sub_block, sub_blocks;  // among the block's cores of this kind
