@@ -28,7 +28,7 @@ def test_a_stream_is_held_for_as_long_as_the_launch_call_takes(tmp_path):
     ran = timed(tmp_path, "slow_call")
     row = ran.row("slow_call")
     assert row.min_us < 10_000 < row.launch_us
-    assert re.match(r"u+ee(hee)+", queued(ran))  # after one trial behind a delay
+    assert re.match(r"(u+ee){2,3}(hee)+", queued(ran))  # after the trials behind a delay
 
 
 def test_a_launcher_that_syncs_is_never_held(tmp_path):
@@ -40,7 +40,7 @@ def test_a_launcher_that_syncs_is_never_held(tmp_path):
 def test_one_that_begins_to_sync_later_is_let_go(tmp_path):
     ran = timed(tmp_path, "syncs_later")
     assert (ran.row("syncs_later").status, ran.row("syncs_later").repeat) == ("pass", 8)
-    assert re.fullmatch(r"u+ee(hee)+(u+ee)+", queued(ran))
+    assert re.fullmatch(r"(u+ee){2,3}(hee)+(u+ee)+", queued(ran))
 
 
 def test_the_cache_is_emptied_as_msopprof_does_and_never_by_a_fill(tmp_path):
