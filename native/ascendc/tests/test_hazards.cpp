@@ -345,6 +345,9 @@ TEST(a_remainder_by_zero_warns) {
     });
 }
 
+// The jump out of a destructor leaves the exception behind.
+extern "C" __attribute__((visibility("default"))) const char* __lsan_default_suppressions() { return "leak:__cxa_allocate_exception"; }
+
 TEST(a_core_may_stop_in_a_destructor_or_with_some_left_to_run) {
     struct Waits {
         ~Waits() { WaitFlag<HardEvent::MTE2_V>(0); }
