@@ -96,10 +96,10 @@ def test_what_the_op_def_does_not_list_is_unsupported(run):
 
 
 def test_a_fault_of_the_tiling_costs_one_row(run):
-    faults = ", ".join(f"{{fault: {each}}}" for each in range(1, 6))
+    faults = ", ".join(f"{{fault: {each}}}" for each in range(1, 7))
     rows = run("dtypes=[fp16]", f"shapes=[{faults}, {{tile_width: 32}}, {{tile_width: 5}}, {{n: 2}}]")
-    refused, no_blocks, small, throws, crashes, unlisted, undeclared, right = rows.itertuples()
-    for row in (refused, no_blocks, throws, unlisted, undeclared):
+    refused, no_blocks, small, throws, crashes, huge, unlisted, undeclared, right = rows.itertuples()
+    for row in (refused, no_blocks, throws, huge, unlisted, undeclared):
         assert (row.status, row.stage) == ("error", "tiling")
     assert (
         f"probes.cpp:{line_of('op_host/probes.cpp', 'is refused')}: a width of 3 is refused"
@@ -110,8 +110,14 @@ def test_a_fault_of_the_tiling_costs_one_row(run):
     assert f"report.cpp:{line_of('op_kernel/report.cpp', 'the last byte')}" in small.message
     assert (crashes.status, crashes.stage) == ("crash", "tiling")
     assert "chose the key 769, but the kernel's are 257, 4353, 1025, 5121" in unlisted.message
+    assert "SetDataSize 1048576 bytes" in huge.message
     assert "does not list WIDTH = 5" in undeclared.message
     assert right.status == "pass"
+
+
+def test_more_axes_than_a_shape_of_cann_holds_are_refused(run):
+    rows = run("+op.params.axes=1", "grid.axes=[25,26]", "op.inputs.x.shape='[1] * axes'", name="add_steps")
+    assert list(rows.status) == ["pass", "unsupported"], list(rows.message)
 
 
 def test_args_bind_what_is_named_otherwise(run):

@@ -91,8 +91,10 @@ ge::graphStatus tile(const ascendcTilingRequest& request, ascendcTiling& result)
     result.blocks = context.GetBlockDim();
     result.workspaceBytes = std::accumulate(workspaces, workspaces + context.GetWorkspaceNum(), size_t(0));
     result.data = data.data();
-    result.dataBytes = std::min(context.GetRawTilingData()->GetDataSize(), kTilingCapacity);
-    return ge::GRAPH_SUCCESS;
+    result.dataBytes = context.GetRawTilingData()->GetDataSize();
+    if (result.dataBytes <= kTilingCapacity) return ge::GRAPH_SUCCESS;
+    log_line(nullptr, 0, "It gave SetDataSize %zu bytes, but the buffer holds %zu.", result.dataBytes, kTilingCapacity);
+    return ge::GRAPH_FAILED;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -18,10 +19,11 @@ from runner.bundle import native_dir
 from runner.cases.operator_def import OperatorDef, dtype_code, format_code
 from runner.cases.recipe import ProjectBuild
 from runner.cases.tensors import Tensor
-from runner.errors import CaseError
+from runner.errors import CaseError, UnsupportedError
 from runner.loops import Array
 from runner.tensors import layout
 
+_MOST_AXES = 25  # of a gert::Shape
 _C_TYPES = {"bool": "bool", "int": "int64_t", "float": "float"}
 
 
@@ -106,6 +108,11 @@ class TilingFunction:
         return self._new("ascendcList*", self._list(_C_TYPES[kind.removeprefix("list of ")], value))
 
     def _tensors(self, groups: Sequence[Sequence[Tensor]], data: Mapping[Tensor, Array]) -> dict[str, Any]:
+        for each in itertools.chain.from_iterable(groups):
+            if len(layout.storage_shape(each.shape, each.dtype, each.format)) > _MOST_AXES:
+                raise UnsupportedError(
+                    "tiling", f"'{each.name}' has over {_MOST_AXES} axes, which is CANN's limit."
+                )
         described = [
             {
                 "parameter": parameter,

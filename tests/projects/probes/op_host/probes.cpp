@@ -8,7 +8,7 @@
 
 namespace optiling {
 
-enum Fault { kNone, kRefuses, kNoBlocks, kSmallWorkspace, kThrows, kCrashes };
+enum Fault { kNone, kRefuses, kNoBlocks, kSmallWorkspace, kThrows, kCrashes, kHugeData };
 
 static ge::graphStatus TileReport(gert::TilingContext* context) {
     const gert::RuntimeAttrs* attributes = context->GetAttrs();
@@ -28,6 +28,7 @@ static ge::graphStatus TileReport(gert::TilingContext* context) {
          int64_t(sizes->GetSize()), sizes->GetData()[sizes->GetSize() - 1], platform.GetCoreNumAiv()},
         1023};
     context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + (fault == kSmallWorkspace ? 512 : 1024);
+    if (fault == kHugeData) context->GetRawTilingData()->SetDataSize(1 << 20);
     context->SetBlockDim(fault == kNoBlocks ? 0 : parts);
     ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), width, *attributes->GetBool(2));
     return ge::GRAPH_SUCCESS;
