@@ -95,7 +95,7 @@ class InProcess(DeviceWorkers):
             refuse_rebuilt_libraries()
         self._session.jobs[job.number] = job
         done = self._session.answer(request)
-        self._loaded.add(None, done.loaded)
+        self._loaded.add(None, done.loaded, done.read)
         return done.value
 
     def run(self, key: WorkerKey, job: Job, request: Run) -> Task[Outcome]:

@@ -1,7 +1,7 @@
 """A row's fingerprint, by which `resume` tells whether the row still stands.
 
 It has two parts. One hashes the config and the files that it names. The other names a list, in the sweep's
-folder, of every library and module that the case's workers had really loaded, with its version.
+folder, of every library, module and data file that the case's workers had really read, with its version.
 """
 
 from __future__ import annotations
@@ -37,15 +37,16 @@ class LoadedVersions:
 
     def __init__(self) -> None:
         self._by_key: dict[WorkerKey | None, dict[str, str]] = defaultdict(dict)
+        self._data: dict[WorkerKey | None, dict[str, str]] = defaultdict(dict)
         self._saved: dict[tuple[WorkerKey, ...], str] = {}
         self._checked: dict[tuple[str, tuple[WorkerKey, ...]], bool] = {}
 
-    def add(self, key: WorkerKey | None, versions: Mapping[str, str]) -> None:
-        known = self._by_key[key]
-        for path, version in versions.items():
-            if known.get(path) != version:
-                known[path] = _MIXED if path in known else version
-                self._saved.clear()
+    def add(self, key: WorkerKey | None, code: Mapping[str, str], data: Mapping[str, str]) -> None:
+        for known, versions in ((self._by_key[key], code), (self._data[key], data)):
+            for path, version in versions.items():
+                if known.get(path) != version:
+                    known[path] = _MIXED if path in known else version
+                    self._saved.clear()
 
     def of(self, keys: Sequence[WorkerKey]) -> dict[str, str]:
         return {path: version for key in (None, *keys) for path, version in self._by_key[key].items()}
@@ -53,7 +54,8 @@ class LoadedVersions:
     def save(self, folder: Path, keys: tuple[WorkerKey, ...]) -> str:
         """Returns the list's name."""
         if keys not in self._saved:
-            versions = self.of(keys)
+            data = {path: version for key in (None, *keys) for path, version in self._data[key].items()}
+            versions = data | self.of(keys)
             name = self._saved[keys] = digest(versions)
             try:
                 (folder / _LISTS).mkdir(exist_ok=True)

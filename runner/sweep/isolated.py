@@ -125,7 +125,7 @@ class IsolatedWorkers(DeviceWorkers):
         if not key.is_golden:
             worker.other_builds += self._pins.add(key, loaded, self.install.root)
         if not worker.other_builds:
-            self._loaded.add(key, loaded)
+            self._loaded.add(key, loaded, done.read)
         return done.value
 
     def _pass_on_output(self, process: WorkerProcess) -> None:

@@ -1,4 +1,4 @@
-"""The small files that a Python impl or a `setup` reads, such as a table of tuned tiles."""
+"""The small files that users' Python reads, such as a table of tuned tiles."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from runner.files import LARGEST_HASHED, is_installed, is_runner_code
+from runner.files import LARGEST_HASHED, file_version, is_installed, is_runner_code
 
 _opened: set[Path] = set()
+_reported: set[Path] = set()
 
 
 def watch_data_files() -> None:
@@ -20,6 +21,13 @@ def watch_data_files() -> None:
 
 def data_files() -> list[str]:
     return sorted(str(each) for each in _opened if os.path.isfile(each))  # noqa: PTH113 (Path's may raise)
+
+
+def take_new_data_files() -> dict[str, str]:
+    """The version of each that was first read since the last call."""
+    new = _opened - _reported
+    _reported.update(new)
+    return {path: version for path in map(str, new) if (version := file_version(path))}
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:

@@ -45,6 +45,7 @@ class Request(ABC, Generic[T]):
 class Done(Generic[T]):
     value: T
     loaded: Mapping[str, str]  # the hash of each library and module loaded since the last reply, by path
+    read: Mapping[str, str]  # the same for the data files that users' Python has opened
 
 
 @dataclass(frozen=True)

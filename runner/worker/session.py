@@ -25,7 +25,7 @@ from runner.results.row import NO_TILING, Slot, Status
 from runner.timing.peaks import HostPeaks, device_peaks, host_peaks
 from runner.worker.bound_case import BoundCase, Launchable, Mark
 from runner.worker.budget import check_fit, memory_need
-from runner.worker.data_files import data_files
+from runner.worker.data_files import data_files, take_new_data_files
 from runner.worker.functions import Functions
 from runner.worker.golden_link import GoldenLink, LocalLink, RemoteLink, answer_calls
 from runner.worker.golden_session import GoldenSession
@@ -81,7 +81,10 @@ class Session:
         self._host_peaks: HostPeaks | None = None
 
     def answer(self, request: Request[T]) -> Done[T]:
-        return Done(request.carry_out(self), {} if isinstance(request, Call) else self._loaded.take_new())
+        value = request.carry_out(self)
+        if isinstance(request, Call):
+            return Done(value, {}, {})
+        return Done(value, self._loaded.take_new(), take_new_data_files())
 
     def open(self, install: Install, device_id: int, copies: Mapping[str, str]) -> DeviceInfo:
         self._mark("init")

@@ -60,6 +60,22 @@ def test_resume_runs_what_is_missing_or_changed(lab, tmp_path_factory):
     assert (len(frame), launched) == (6, {("logged", 3), ("logged_too", 3)})
 
 
+@pytest.mark.parametrize("changed", ["impl", "golden"])
+def test_resume_sees_the_files_that_python_opens(project, sweep, changed):
+    for name in ("impl", "golden"):
+        project.write(f"{name}.txt", "2")
+        project.write(f"my_{name}.py", f"def scale(x):\n    return x * int(open('{name}.txt').read())\n")
+    project.write(
+        "conf/op/scale.yaml",
+        "dtypes: [fp32]\ninputs: {x: {shape: [8]}}\noutputs: {y: {shape: [8]}}\ngolden: my_golden.py:scale\n"
+        "impls: {mine: {python: 'my_impl.py:scale', arrays: numpy}}\n",
+    )
+    first = sweep("op=scale", "timing.timer=none")
+    assert list(sweep("resume=outputs/latest").started_at) == list(first.started_at) and first.passed.all()
+    project.write(f"{changed}.txt", "3")
+    assert list(sweep("resume=outputs/latest").status) == ["fail"]
+
+
 def test_resume_retries_a_kill_from_outside_but_not_a_crash(lab):
     first = lab.run("op=twice", impls("aborts", "is_killed"))
     again = lab.call(f"resume={lab.latest}")
