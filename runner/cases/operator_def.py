@@ -207,6 +207,6 @@ class Definitions:
 
 def _tensors(common: Sequence[Mapping[str, Any]], of_chip: Sequence[Mapping[str, Any]]) -> list[TensorDef]:
     """What a chip's config says of a tensor counts over the OpDef's own."""
-    own = {each["name"]: each for each in of_chip}
+    common, own = common or of_chip, {each["name"]: each for each in of_chip}
     stated = [{key: value for key, value in own.get(each["name"], {}).items() if value} for each in common]
     return [TensorDef(**{**each, **changes}) for each, changes in zip(common, stated, strict=True)]

@@ -78,7 +78,9 @@ ge::graphStatus tile(const ascendcTilingRequest& request, ascendcTiling& result)
     data.assign(kTilingCapacity / sizeof(uint64_t), 0);
     const ops::OpDef::Parts& op = registry().definitions().at(request.operatorName).ascendc_parts;
     const Functions& functions = functions_of(request.operatorName);
-    const gert::ExtendedKernelContext node(request, op.tensors.inputs.size(), op.tensors.outputs.size());
+    const bool is_per_chip = op.tensors.outputs.empty() && !op.core.chips.empty();
+    const ops::OpAICoreConfig& tensors = is_per_chip ? op.core.chips.begin()->second : op.tensors;
+    const gert::ExtendedKernelContext node(request, tensors.inputs.size(), tensors.outputs.size());
 
     void* const compile_info = functions.parse ? functions.compile_info() : nullptr;
     gert::TilingParseContext parsing(node, compile_info);

@@ -219,6 +219,6 @@ inline int32_t MatmulGetTmpBufSize(TCubeTiling& tiling, matmul_tiling::SysTiling
     if (tiling.shareL0CSize > sizes.l0cSize) sizes.l0cSize = tiling.shareL0CSize;
     return 0;
 }
-constexpr auto &MatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize, &MultiCoreMatmulGetTmpBufSize = MatmulGetTmpBufSize,
-               &MultiCoreMatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize, &BatchMatmulGetTmpBufSize = MatmulGetTmpBufSize,
-               &BatchMatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize;
+inline constexpr auto &MatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize, &MultiCoreMatmulGetTmpBufSize = MatmulGetTmpBufSize,
+                      &MultiCoreMatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize, &BatchMatmulGetTmpBufSize = MatmulGetTmpBufSize,
+                      &BatchMatmulGetTmpBufSizeV2 = MatmulGetTmpBufSize;

@@ -112,10 +112,11 @@ OP_ADD(Report);
 class AddSteps : public OpDef {
 public:
     explicit AddSteps(const char* name) : OpDef(name) {
-        Input("x").DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
+        OpAICoreConfig config;  // which alone has the tensors
+        config.Input("x").DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
         Attr("many").AttrType(OPTIONAL).Bool(false);
-        Output("x").Follow("x");
-        AICore().SetTiling(optiling::TileAddSteps).AddConfig("ascend910b");
+        config.Output("x").Follow("x");
+        AICore().SetTiling(optiling::TileAddSteps).AddConfig("ascend910b", config);
     }
 };
 OP_ADD(AddSteps);

@@ -1,8 +1,12 @@
 // Writes down what it was launched with.
 #include "kernel_operator.h"
+#include "op_kernel/math_util.h"
+#include "op_kernel/platform_util.h"
 #include "report_tiling.h"
 
 using namespace AscendC;
+
+static_assert(Ops::Base::CeilAlign(33u, Ops::Base::GetUbBlockSize()) == 64 && Ops::Base::FloorAlign(33, 8) == 32);
 
 template <class T, uint32_t WIDTH, bool FLAG>
 __global__ __aicore__ void report(GM_ADDR parts, GM_ADDR limits, GM_ADDR facts, GM_ADDR workspace, GM_ADDR tiling) {

@@ -19,6 +19,8 @@
 
 namespace ge {
 
+class Operator;  // of graph mode
+
 class AscendString {
 public:
     AscendString(const char* text = "") : text_(text) {}
