@@ -149,19 +149,20 @@ void* ScalarCache::poll(const Instruction& instruction, size_t region, uintptr_t
     ++poll.count;
 
     const Launch::Lock lock(core.launch->mutex);
-    std::memcpy(polled_value_, reinterpret_cast<const void*>(address), bytes);
+    const void* value = reinterpret_cast<const void*>(address);
     const auto found = core.launch->polled_lines.find(start);
     if (found != core.launch->polled_lines.end() && found->second.writer != core.index) {
         const PolledLine& line = found->second;
         const auto& known = core.gm.log.epochs.back();
         const bool is_news = line.cleaned && !(known && knows(*known, line.cleaned->core, Pipe::s, line.cleaned->clock[Pipe::s]));
-        if (line.is_dirty || (is_news && poll.count == 1)) std::memcpy(polled_value_, line.old_bytes + (address - start), bytes);
+        if (line.is_dirty || (is_news && poll.count == 1)) value = line.old_bytes + (address - start);
         if (is_news && poll.count > 1) {
             Knowledge news;
             line.cleaned->add_to(news);
             core.gm.learn(news);
         }
     }
+    std::memcpy(polled_value_, value, bytes);
     fetch(core, region, address);
     return polled_value_;
 }
