@@ -140,3 +140,19 @@ def test_members_may_be_specialised_inside_their_class(compile_text, link):
         }"""
     assert compile_text(program).stderr == ""
     assert start(link()).stdout == "4 0 12 11 5 6 8"
+
+
+def test_have_workspace_splits_the_parameter_before_the_tiling(compile_text, link):
+    source = """#include "acl/acl.h"
+    #include "kernel_operator.h"
+    __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace, GM_ADDR tiling) {
+        AscendC::printf("%d %d", int(GetSysWorkSpacePtr() - x), int(workspace - tiling));
+    }
+    int main() {
+        uint8_t byte;
+        aclrtSetDevice(0);
+        k<<<1>>>(&byte, &byte, &byte);
+        return aclrtSynchronizeDevice();
+    }"""
+    assert compile_text(source, flags=["-DHAVE_WORKSPACE", "-DHAVE_TILING"]).returncode == 0
+    assert start(link()).stdout.strip() == f"0 {16 << 20}"
