@@ -26,6 +26,7 @@ inline Rows bursts(uint16_t count, uint16_t blocks, uint16_t source_gap, uint16_
 
 #define ASCENDC_HERE(name) ascendc::Call call = ascendc::Call(#name)
 
+inline void icache_preload(int64_t) {}
 inline int64_t get_block_idx() { return ascendc::block_place().block; }
 inline int64_t get_block_num() { return ascendc::block_place().blocks; }
 inline int64_t get_subblockid() { return ascendc::block_place().sub_block; }
