@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from runner.bundle import kernel_sources
 from runner.errors import ConfigError
 
 PROBES = Path(__file__).with_name("probes")
@@ -169,6 +170,11 @@ def test_new_drafts_from_the_op_def(project, cli):
     }
     assert op["outputs"] == {"facts": {"shape": "???", "dtype": "int64"}}
     assert op["impls"]["custom"]["operator"] == "Report"
+
+
+def test_a_whole_default_of_a_float_is_drafted_as_a_float(cli):
+    assert cli("new", "mine", "--project", kernel_sources() / "ascendc/scale_shift").code == 0
+    assert "  scale: 1.0 " in Path("conf/op/mine.yaml").read_text()
 
 
 def test_a_draft_runs_once_it_is_filled_in(project, cli):

@@ -38,14 +38,16 @@ void report_outside(const Instruction& instruction, const Region& region, int ar
     const int64_t first = bytes.begin - region.begin, last = bytes.end - 1 - region.begin;
     const uint64_t size = region.end - region.begin;
     const char* verb = touch == Touch::read ? " reads bytes " : " writes bytes ";
+    // aclrtMalloc rounds a size up to whole blocks, and adds one.
+    const bool fits_padding = first >= 0 && uint64_t(last) < (size + 63) / 32 * 32;
+    const bool may_be_meant = fits_padding && region.is_named && touch != Touch::read;
     const Parts where = {verb, first, " to ", last, " of ", region.name, region.is_named ? " (of " : "",
                          region.is_named ? Part(size) : Part(""), region.is_named ? " bytes)" : "", " through ",
-                         Argument{call, argument}, ". Copy the tail with DataCopyPad, and check the offset."};
-    // aclrtMalloc rounds a size up to whole blocks, and adds one.
-    const bool is_in_padding = !region.is_named && first >= 0 && uint64_t(last) < (size + 63) / 32 * 32;
+                         Argument{call, argument}, ". Copy the tail with DataCopyPad, and check the offset.",
+                         may_be_meant ? " If the kernel's callers pad, set check.slack_bytes." : ""};
     if (touch == Touch::read) {
         core.warn(Kind::overread, call, where);
-    } else if (is_in_padding) {
+    } else if (fits_padding && !region.is_named) {
         core.warn(Kind::global_bounds, call, where);
     } else {
         core.fail(Kind::global_bounds, call, where);

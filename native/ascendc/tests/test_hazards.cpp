@@ -169,6 +169,10 @@ TEST(a_write_stays_in_its_tensor_whatever_set_global_buffer_says) {
         view.SetGlobalBuffer(out.data, wrong ? 1000 : 1);
         DataCopy(view, ub.filled(), wrong ? 64 : 56);
     });
+    twins("error global_bounds", "set check.slack_bytes", [&](bool wrong) {
+        Ub ub;
+        DataCopy(out, ub.filled(), wrong ? 64 : 56);
+    });
 }
 
 TEST(a_read_past_the_end_warns_until_its_value_is_stored) {

@@ -191,13 +191,13 @@ class ProjectFiles:
 def _attribute_line(name: str, attribute: AttributeDef) -> str:
     if not attribute.is_optional:
         return blank_line(1, name, attribute.type)
-    return commented(f"  {name}: {_yaml(attribute.default)}", attribute.type)
+    return commented(f"  {name}: {_yaml(attribute.default, attribute.type)}", attribute.type)
 
 
-def _yaml(value: Any) -> str:
+def _yaml(value: Any, kind: str) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    if isinstance(value, float):
+        return f"[{', '.join(_yaml(each, kind) for each in value)}]"
+    if kind.endswith("float"):
         if not math.isfinite(value):
             return str(value).replace("inf", ".inf").replace("nan", ".nan")
         return str(_shortest(value))
