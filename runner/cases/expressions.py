@@ -122,6 +122,8 @@ def _parse(text: str) -> ast.expr:
 
 
 def _check_syntax(node: ast.AST, text: str) -> None:
+    if isinstance(node, ast.Set) and len(node.elts) == 1:
+        raise ValueError(f"'{text}' is an expression, where a name needs no braces. Remove them.")
     if not isinstance(node, _SYNTAX):
         raise ValueError(f"'{text}' uses {type(node).__name__}, which expressions lack. Use `setup` for it.")
     if isinstance(node, ast.Constant) and not isinstance(node.value, int | float | str | bytes | None):
