@@ -144,6 +144,8 @@ void reset_registers(const Call& call) {
 
 uint8_t*& system_workspace(const Call& call) { return this_core(call).registers.workspace; }
 
+void note_workspace_bytes(uint64_t bytes, const Call& call) { this_core(call).registers.workspace_bytes = bytes; }
+
 bool& saturates(const Call& call) { return this_core(call).registers.saturates; }
 
 int64_t ticks(const Call& call) { return this_core(call).pipes.now(); }

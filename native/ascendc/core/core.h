@@ -31,6 +31,7 @@ struct Registers {
     uint64_t elements_kept = 0;  // by the last GatherMask
     uint16_t records_merged[4] = {};
     uint8_t* workspace = nullptr;
+    uint64_t workspace_bytes = UINT64_MAX;
 };
 
 class Core {

@@ -198,7 +198,8 @@ private:
                                                   "or pass it to SetSysWorkspace first."});
         }
         const Region& region = core.gm.log.regions[core.gm.region_of(Instruction(call, Pipe::s), {workspace, workspace}, 1)].region;
-        if (const uint64_t bytes = region.end - uintptr_t(workspace); bytes < AscendC::RESERVED_WORKSPACE) {
+        const uint64_t bytes = std::min<uint64_t>(region.end - uintptr_t(workspace), core.registers.workspace_bytes);
+        if (bytes < AscendC::RESERVED_WORKSPACE) {
             core.fail(Kind::global_bounds, call, {" has a system workspace of ", bytes, " bytes. Add GetLibApiWorkSpaceSize to its size."});
         }
     }

@@ -182,11 +182,13 @@ class _Source:
     def _entry(self, index: int, variant: Variant) -> str:
         *tensors, workspace, tiling = names = [f"runner_{each}" for each in range(self.recipe.addresses)]
         parameters = [f"GM_ADDR {name}" for name in names] + ["uint64_t runner_key"] * self._sets_key
+        parameters += ["uint64_t runner_bytes"] * self.is_model
         kernel_type = variant.kernel_type or self.scan.default_type or self._inferred_type()
         arguments = [*tensors, f"AscendC::GetUserWorkspace({workspace})", tiling]
         statements = [
             *[f"KERNEL_TASK_TYPE_DEFAULT({kernel_type})"] * bool(kernel_type),
             *["ascendc_tiling_key = runner_key"] * self._sets_key,
+            *["ascendc::note_workspace_bytes(runner_bytes)"] * self.is_model,
             f"AscendC::SetSysWorkspaceForce({workspace})",
             f"{self.scan.entry}{variant.template_arguments}({', '.join(arguments)})",
         ]
@@ -202,9 +204,10 @@ class _Source:
         return "KERNEL_TYPE_MIX_AIV_1_0" if self.scan.mentions(r"\bSyncAll\b") else "KERNEL_TYPE_AIV_ONLY"
 
     def _launcher_lines(self) -> Iterator[str]:
-        arguments = [f"runner_at[{each}]" for each in range(self.recipe.addresses)] + [
-            "runner_key"
-        ] * self._sets_key
+        """After the addresses, `runner_at` has the size of the workspace."""
+        arguments = [f"runner_at[{each}]" for each in range(self.recipe.addresses)]
+        arguments += ["runner_key"] * self._sets_key
+        arguments += [f"uint64_t(runner_at[{self.recipe.addresses}])"] * self.is_model
         yield f'extern "C" __attribute__((visibility("default"))) int {LAUNCHER}('
         yield "    uint64_t runner_key, uint32_t runner_blocks, void* runner_stream, uint8_t** runner_at) {"
         for index, variant in enumerate(self.variants):

@@ -157,7 +157,9 @@ class KernelLauncher:
                 )
             self._workspace = self._placement.workspace(_WORKSPACE, size), size
         data = self._store(tiling.data + b"\xff" * _TILING_PADDING)
-        addresses = ffi.new("uintptr_t[]", [*self._addresses, self._workspace[0], data])
+        addresses = ffi.new(
+            "uintptr_t[]", [*self._addresses, self._workspace[0], data, tiling.workspace_bytes]
+        )
         stream = ffi.cast("void*", self._placement.stream)
         return partial(ffi.cast(_LAUNCHER, kernel.address), tiling.key, tiling.blocks, stream, addresses)
 

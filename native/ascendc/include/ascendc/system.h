@@ -22,6 +22,8 @@ ASCENDC_EXPORT void use_cube(const Call& call);
 
 ASCENDC_EXPORT void reset_registers(const Call& call);
 ASCENDC_EXPORT uint8_t*& system_workspace(const Call& call);
+// What a project's tiling asked for, which may be less than the runner has allocated.
+ASCENDC_EXPORT void note_workspace_bytes(uint64_t bytes, const Call& call = Call("the launch"));
 ASCENDC_EXPORT bool& saturates(const Call& call);
 ASCENDC_EXPORT int64_t ticks(const Call& call);
 ASCENDC_EXPORT const ascendcChip& imitated_chip();
