@@ -55,7 +55,9 @@ public:
     void set_input(const Call& call, Input input, const AnyTensor& tensor, bool is_transposed) override {
         if (!works(call)) return;
         if (is_transposed && !(input == a ? kind_.a : kind_.b).may_transpose) {
-            this_core(call).fail(Kind::argument, call, {" transposes a matrix whose MatmulType does not allow it. Set its ISTRANS to true."});
+            // Huawei's samples do so with 16-bit types, whose tiles take the same room either way.
+            const Parts why = {" transposes a matrix whose MatmulType does not allow it. Set its ISTRANS to true."};
+            bits_of(kind_.a.type) == 16 ? this_core(call).warn(Kind::argument, call, why) : this_core(call).fail(Kind::argument, call, why);
         }
         constexpr int names[] = {Argument::kMatrixA, Argument::kMatrixB, Argument::kBias, Argument::kScales};
         engine_.inputs[input].emplace(call, tensor, names[input]);

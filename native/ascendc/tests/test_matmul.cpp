@@ -398,6 +398,10 @@ TEST(settings_must_agree_with_the_calls) {
     p.twins<OnCube>("error argument", "is for a part of -32 by 32", [&](OnCube& mm, Ub&, bool wrong) {
         mm.SetTail(wrong ? -32 : 32), p.give_to(mm), mm.IterateAll(p.c);
     });
+    using Plain = Matmul<InUb<half>, InGm<half>, InGm<float>>;
+    p.twins<Plain>("warning argument", "Set its ISTRANS", [&](Plain& mm, Ub& ub, bool wrong) { mm.SetTensorA(ub.filled<half>(), wrong); });
+    using Wide = Matmul<InUb<float>, InGm<float>, InGm<float>>;
+    p.twins<Wide>("error argument", "Set its ISTRANS", [&](Wide& mm, Ub& ub, bool wrong) { mm.SetTensorA(ub.filled(), wrong); });
     const auto with_tiling = [&](const char* finding, const char* words, int TCubeTiling::*field, int value) {
         p.twins<OnCube>(finding, words, [&](OnCube& mm, Ub&, bool wrong) {
             TCubeTiling tiling = p.tiling;
