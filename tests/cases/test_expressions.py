@@ -103,6 +103,7 @@ def test_indexing_a_long_list_is_cheap():
         ("xss", "Did you mean 'xs'"),
         ("cdv(n, 2)", "Did you mean 'cdiv'"),
         ("min(n", "quote this"),
+        ("{n}", "needs no braces"),
     ],
 )
 def test_refuses(text, message):

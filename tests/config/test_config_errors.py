@@ -90,7 +90,6 @@ def test_wrong_experiment(toy, text, message):
         ("  x: {", "  n: {", ":4: op.inputs.n: the name is already used by op.params"),
         ("  x: {", "  no: {", ":4: op.inputs.no: YAML would read this name as a value"),
         ("[x, y]", "[min(n, 2), y]", ":12: op.impls.one.args.0: 'min(n' has unbalanced brackets"),
-        ("[x, y]", "['{n}', y]", ":12: op.impls.one.args.0: '{n}' is an expression, where a name needs no"),
         ("{call: aclnnRelu}", "{}", ":13: op.impls.two: needs either `call` or `steps`"),
     ],
 )
