@@ -121,7 +121,7 @@ def _rewrite_entry(source: Expanded, at: int, unmarked: str, pair: _Pairing | No
     opening = ""
     for index in range(first, end):
         if words[index] in ("__cube__", "__vector__"):
-            opening = "::ascendc::mix<1, 0>();" if words[index] == "__cube__" else "::ascendc::mix<0, 1>();"
+            opening = f"::ascendc::mix<{'1, 0' if words[index] == '__cube__' else '0, 1'}, true>();"
         elif words[index] == "__mix__":
             close = partner(words, index + 1)
             opening = f"::ascendc::mix<{' '.join(words[index + 2 : close])}>();"

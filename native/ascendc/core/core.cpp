@@ -34,7 +34,7 @@ void Core::run(Launch& new_launch, uint32_t new_index, void (*kernel)(void*), vo
     settings = launch->settings.get();
     index = new_index;
     is_checked = settings->is_checked;
-    is_stopped = has_cube_work = is_withdrawn = false;
+    is_stopped = has_cube_work = is_withdrawn = is_unmixed = false;
     is_cube = launch->is_cube(index);
     if (is_cube && !cube) cube = std::make_unique<CubeUnit>(junk_origins);
     if (pipes.now() > UINT32_MAX / 4) {  // ticks go on from block to block, so that nothing needs clearing

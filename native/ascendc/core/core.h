@@ -66,6 +66,7 @@ public:
     uint32_t index = 0;
     bool is_checked = false, is_stopped = false, is_polling = false;
     bool is_cube = false, has_cube_work = false, is_withdrawn = false;
+    bool is_unmixed = false;  // its kernel is marked __cube__ or __vector__
 
     Registers registers;
     Events events;

@@ -109,7 +109,13 @@ void meet(Core& core, const Call& call, Channel channel, const Indices& members)
     receive(core, call, channel, core.index);
 }
 
-void expect_flag_id(Core& core, const Call& call, uint16_t id) {
+const char* how_to_mix(const Core& core) {
+    return core.is_cube ? "Mark it __mix__(1, 0) or KERNEL_TYPE_MIX_AIC_1_0, and not __cube__ or KERNEL_TYPE_AIC_ONLY."
+                        : "Mark it __mix__(0, 1) or KERNEL_TYPE_MIX_AIV_1_0, and not __vector__ or KERNEL_TYPE_AIV_ONLY.";
+}
+
+void expect_usable_flag(Core& core, const Call& call, uint16_t id) {
+    if (core.is_unmixed) core.fail(Kind::flag, call, {" works only in a mixed kernel. ", how_to_mix(core)});
     if (id > kLastFlagId) core.fail(Kind::flag, call, {" has the flag id ", id, ". Ids are 0 to 15."});
     if (const int taken = core.registers.flags_of_matmul; id < taken) {
         core.warn(Kind::flag, call, {" has the flag id ", id, ", which a Matmul object uses too. Use ", taken, " to 10."});
@@ -126,6 +132,8 @@ void sync_all(const Call& call, bool is_vector_only) {
     const Launch& launch = *core.launch;
     if (!is_vector_only) core.takes_cube_work();
     if (launch.is_on_trial()) return;
+    // Huawei's page forbids it, but three of their examples do it.
+    if (core.is_unmixed) core.warn(Kind::flag, call, {" is documented only for a mixed kernel. ", how_to_mix(core)});
     expect_room_for_all(core, call);
     if (is_vector_only) return meet(core, call, {barrier, core.is_cube}, all_of_its_kind(core));
     Indices all = vectors_of(launch, 0, launch.blocks);
@@ -161,7 +169,7 @@ void set_cross_core_flag(const Call& call, uint8_t mode, pipe_t which, uint16_t 
     Core& core = this_core(call);
     const Launch& launch = *core.launch;
     core.takes_cube_work();
-    expect_flag_id(core, call, id);
+    expect_usable_flag(core, call, id);
     if (which == PIPE_ALL || !core.has(pipe_of(which))) {
         core.stop(Kind::argument, call, {" names a pipe that a ", core.is_cube ? "cube" : "vector", " core lacks."});
     }
@@ -184,7 +192,7 @@ void set_cross_core_flag(const Call& call, uint8_t mode, pipe_t which, uint16_t 
 void wait_cross_core_flag(const Call& call, uint16_t id) {
     Core& core = this_core(call);
     core.takes_cube_work();
-    expect_flag_id(core, call, id);
+    expect_usable_flag(core, call, id);
     receive(core, call, {cross_core_flag, id}, core.index);
     if (!core.is_checked) return;
     const Knowledge& known = *core.gm.log.epochs.back();  // the setters may have waited for this core's own work

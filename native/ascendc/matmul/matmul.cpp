@@ -139,31 +139,55 @@ public:
         deliver(call, output, wait, [&](auto to) { engine_.run_batch(call, to, batch); });
     }
 
-    void iterate_batches(const Call& call, int64_t rounds, const MatmulBatch& batch, bool is_sequential, MatmulWait wait) override {
+    void iterate_batches(const Call& call, int64_t rounds, const MatmulBatch& batch, uint8_t atomic, bool is_sequential,
+                         MatmulWait wait) override {
         if (!works(call)) return;
         const Global workspace = workspace_for(call);
-        deliver(call, {{workspace, {}, false}, 0, is_sequential}, wait, [&](Destination to) {
+        batches_taken_ = 0;
+        deliver(call, {{workspace, {}, false}, atomic, is_sequential}, wait, [&](Destination to) {
             to.argument = Argument::kWorkspace;
-            const int64_t bytes = engine_.results_of(batch) * engine_.shape.m * engine_.shape.n * bytes_of(kind_.c.type);
             for (int64_t round = 0; round < rounds; ++round) {
                 engine_.run_batch(call, to, batch, round);
-                if (wait == MatmulWait::never) results_.push_back({{workspace.address + round * bytes, workspace.origin}, bytes, promise(call)});
+                if (wait == MatmulWait::never) results_.push_back({workspace, 0, promise(call)});
             }
         });
     }
 
     Global next_result(const Call& call) override { return works(call) ? take_result(call).place : Global(); }
 
+    // Like CANN's, these two go by their own arguments and the tiling, and not by what was computed or by SetTail.
+    Global next_batch(const Call& call, const MatmulBatch& batch) override {
+        if (!works(call)) return {};
+        Global place = take_result(call).place;
+        const TCubeTiling& tiling = engine_.tiling;
+        place.address += batches_taken_++ * std::max(batch.a, batch.b) * tiling.singleCoreM * tiling.singleCoreN * bytes_of(kind_.c.type);
+        return place;
+    }
+
     // Interleaved rows keep their distance in UB.
-    void get_batch(const Call& call, const Local& target) override {
+    void get_batch(const Call& call, const Local& target, const MatmulBatch& batch) override {
         if (!works(call)) return;
-        if (kind_.c.format != CubeFormat::ND) refuse(call, "a C that is not ND");
-        const Result result = take_result(call);
-        const Layout layout = Layouts(kind_, engine_.tiling).c;
-        const uint32_t size = bytes_of(kind_.c.type), rows = layout.is_interleaved() ? engine_.shape.m : 1;
-        const uint64_t bytes = result.bytes / rows, gap = layout.is_interleaved() ? layout.interleaved_pitch() * size - bytes : 0;
-        const int64_t matrix = (result.place.address - workspace_.address) / (engine_.shape.m * engine_.shape.n * size);
-        copy_rows(call, target, {workspace_.address + layout.start_of(matrix) * size, workspace_.origin}, {rows, bytes, gap, gap, size, true});
+        if (kind_.c.format == CubeFormat::NZ) refuse(call, "a C in NZ");
+        Global from = take_result(call).place;
+        const bool pads = kind_.c.format == CubeFormat::ND_ALIGN;
+        const uint32_t size = bytes_of(kind_.c.type), m = engine_.tiling.singleCoreM, n = engine_.tiling.singleCoreN;
+        const uint64_t count = engine_.results_of(batch);
+        Layout layout = Layouts(kind_, engine_.tiling).c;
+        layout.d = pads ? round_up(int64_t{n}, int64_t{kBlockBytes / size}) : n;
+        from.address += layout.start_of(batches_taken_++ * count) * size;
+        const uint64_t width = layout.d * size, pitch = layout.is_interleaved() ? layout.interleaved_pitch() * size : width;
+        if (pads) {
+            const uint64_t step = layout.is_interleaved() ? width : m * width;
+            Local to = target;
+            for (uint64_t index = 0; index < count; ++index, to.address += step, from.address += step) {
+                copy_rows(call, to, from, {m, n * size, pitch - n * size, pitch - width, size, false}, {true, 0, uint32_t(layout.d - n), {}});
+            }
+        } else if (layout.is_interleaved()) {
+            const uint64_t gap = (pitch - count * width) / kBlockBytes * kBlockBytes;
+            copy_rows(call, target, from, {m, count * width, gap, gap, size, true});
+        } else {
+            copy_rows(call, target, from, {1, count * m * width, 0, 0, size, true});
+        }
         this_core(call).pipes.order(Pipe::mte2, Pipe::v);
     }
 
@@ -281,6 +305,7 @@ private:
     Call loser_ = kNowhere;
     Global workspace_;
     size_t tiles_left_ = 0;
+    int64_t batches_taken_ = 0;
     std::deque<Result> results_;
     std::deque<Clock> answers_;
 };

@@ -248,8 +248,9 @@ int queue_launch(const Grid& grid, void* kernel, void (*run)(void*), void (*rele
     return hostaclQueue(grid.stream, queue, drop, new Request{grid, {kernel, release}, run});
 }
 
-void declare_cores(const Call& call, int cubes, int vectors) {
+void declare_cores(const Call& call, int cubes, int vectors, bool is_unmixed) {
     Core& core = this_core(call);
+    core.is_unmixed = is_unmixed;
     core.launch->declare_cores(core, cubes, vectors);
 }
 

@@ -442,6 +442,51 @@ TEST(a_cross_core_flag_needs_a_wait_and_a_pipe_that_works) {
     }, kMixed);
 }
 
+namespace {
+
+using Body = const std::function<void()>*;
+__global__ __cube__ void as_cube(Body body) { (*body)(); }
+__global__ __vector__ void as_vector(Body body) { (*body)(); }
+__global__ __mix__(1, 0) void as_mixed_cube(Body body) { (*body)(); }
+__global__ __mix__(0, 1) void as_mixed_vector(Body body) { (*body)(); }
+template <KernelMetaType kType>
+__global__ __aicore__ void as_type(Body body) {
+    KERNEL_TASK_TYPE_DEFAULT(kType);
+    (*body)();
+}
+
+std::string findings_in(void (*entry)(Body), const std::function<void()>& body, int blocks = 2) {
+    run([] {});  // for its settings
+    entry<<<blocks, nullptr, nullptr>>>(&body);
+    CHECK_EQ(aclrtSynchronizeDevice(), ACL_SUCCESS);
+    return findings_of(*ascendcTakeReport());
+}
+
+}  // namespace
+
+TEST(only_a_mixed_kernel_syncs_its_cores) {
+    const auto flag = [] { CrossCoreSetFlag<0, PIPE_MTE2>(0), CrossCoreWaitFlag(0); };
+    const auto barrier = [] { SyncAll(); };
+    for (const auto& [entry, advice] : {std::pair{&as_cube, "__mix__(1, 0)"}, {&as_type<KERNEL_TYPE_AIC_ONLY>, "__mix__(1, 0)"},
+                                        {&as_vector, "__mix__(0, 1)"}, {&as_type<KERNEL_TYPE_AIV_ONLY>, "__mix__(0, 1)"}}) {
+        const std::string of_flag = findings_in(entry, flag), of_barrier = findings_in(entry, barrier);
+        CHECK(of_flag.find("error flag") == 0 && of_barrier.find("warning flag") == 0 && of_barrier.find("error") == std::string::npos);
+        CHECK_CONTAINS(of_flag.c_str(), std::string("CrossCoreSetFlag works only in a mixed kernel. Mark it ") + advice);
+        CHECK_CONTAINS(of_barrier.c_str(), advice);
+    }
+    for (const auto entry : {&as_mixed_cube, &as_mixed_vector, &as_type<KERNEL_TYPE_MIX_AIC_1_0>, &as_type<KERNEL_TYPE_MIX_AIV_1_0>}) {
+        CHECK_EQ(findings_in(entry, flag) + findings_in(entry, barrier), "");
+    }
+}
+
+TEST(a_marked_kernel_is_not_tried_on_a_cube_core) {
+    for (const auto entry : {&as_vector, &as_mixed_vector, &as_type<KERNEL_TYPE_AIV_ONLY>}) {
+        Gm<int32_t> counter(1);
+        CHECK_EQ(findings_in(entry, [&] { counter.data[0] += 1; }, 1), "");
+        CHECK_EQ(counter.data[0], 1);
+    }
+}
+
 TEST(a_cube_core_dumps_its_memories) {
     const Product product;
     const auto kernel = [&] { product.compute(), DumpTensor(product.a1(), 1, 2), asc_dump_cbuf((float*)product.sums().GetPhyAddr(), 2, 1); };

@@ -126,6 +126,66 @@ void check_every_transpose() {
     }
 }
 
+constexpr MatmulConfig kNBatch = GetNormalConfig(false, true);
+
+// Eight products with a bias each, two in a round. B is 2, N is 4 and G is 1.
+template <LayoutMode kLayout, CubeFormat kFormat = CubeFormat::ND>
+struct Rounds : Problem {
+    using Factor = InGm<half, CubeFormat::ND, kLayout>;
+    using Object = Matmul<Factor, Factor, MatmulType<TPosition::VECIN, kFormat, float, false, kLayout>, InGm<float>, kNBatch>;
+
+    explicit Rounds(int columns) : Problem(20, columns, 16) {
+        TCubeTiling& t = tiling;
+        t.ALayoutInfoB = t.BLayoutInfoB = t.CLayoutInfoB = 2, t.ALayoutInfoN = t.BLayoutInfoN = t.CLayoutInfoN = 4;
+        t.ALayoutInfoG = t.BLayoutInfoG = t.CLayoutInfoG = 1, t.BatchNum = 2;
+        t.ALayoutInfoS = t.CLayoutInfoS1 = m, t.BLayoutInfoS = t.CLayoutInfoS2 = n, t.ALayoutInfoD = t.BLayoutInfoD = k;
+        for (int matrix = 0; matrix < 8; ++matrix) {
+            for (int at = 0; at < m * k; ++at) left.data[index_of(matrix, at / k, m, k) + at % k] = a_at(at / k + matrix, at % k);
+            for (int at = 0; at < n * k; ++at) right.data[index_of(matrix, at / k, n, k) + at % k] = b_at(at % k, at / k + 2 * matrix);
+            for (int column = 0; column < n; ++column) biases.data[matrix * n + column] = 100 * matrix + column;
+        }
+    }
+
+    // Where a row of one of the matrices starts.
+    static int index_of(int matrix, int row, int rows, int width) {
+        if (kLayout == LayoutMode::BSNGD) return ((matrix / 4 * rows + row) * 4 + matrix % 4) * width;
+        return (kLayout == LayoutMode::SBNGD ? row * 8 + matrix : matrix * rows + row) * width;
+    }
+    void start(Object& mm) const { mm.SetTensorA(left), mm.SetTensorB(right, true), mm.SetBias(biases), mm.SetWorkspace(results); }
+    float expected(int matrix, int row, int column) const { return product_at(row + matrix, column + 2 * matrix, k) + 100 * matrix + column; }
+
+    const int width = (n + 7) / 8 * 8;
+    Gm<half> left{size_t(8 * m * k), "left"}, right{size_t(8 * n * k), "right"};
+    Gm<float> biases{size_t(8 * n), "biases"}, results{size_t(8 * m * width), "results", true};
+};
+
+template <LayoutMode kLayout, CubeFormat kFormat>
+void check_rounds(int n) {
+    const Rounds<kLayout, kFormat> p(n);
+    using Object = typename Rounds<kLayout, kFormat>::Object;
+    p.template check<Object>([&](Object& mm, Ub&) {
+        p.start(mm), mm.IterateNBatch(4, 2, 2, false);
+        p.start(mm), mm.template IterateNBatch<false, true>(4, 2, 2, false, 0, 0, 0, false, 1), mm.WaitIterateBatch();
+    });
+    for (int matrix = 0; matrix < 8; ++matrix) {
+        for (int at = 0; at < p.m * n; ++at) {
+            CHECK_EQ(p.results.data[p.index_of(matrix, at / n, p.m, p.width) + at % n], 2 * p.expected(matrix, at / n, at % n));
+        }
+    }
+    std::fill_n(p.results.data, 8 * p.m * p.width, -1);
+    p.template check<Object>([&](Object& mm, Ub& ub) {
+        const auto c = ub.fresh(8 * p.m * p.width);
+        p.start(mm), mm.template IterateNBatch<false>(4, 2, 2, false);
+        for (int matrix = 0; matrix < 8; ++matrix) {
+            if (matrix % 2 == 0) mm.template GetBatchTensorC<false>(c, 2, 2);
+            for (int at = 0; at < p.m * p.width; ++at) {
+                const int row = at / p.width, column = at % p.width;
+                CHECK_EQ(c.GetValue(p.index_of(matrix % 2, row, p.m, p.width) + column), column < n ? p.expected(matrix, row, column) : 0);
+            }
+        }
+    });
+}
+
 }  // namespace
 
 // Values
@@ -222,6 +282,35 @@ TEST(batches_follow_their_layout) {
     using Object = Matmul<Rows, Rows, InGm<float, CubeFormat::ND, LayoutMode::BNGS1S2>>;
     p.check<Object>([&](Object& mm, Ub&) { mm.SetTensorA(a), mm.SetTensorB(b), mm.IterateBatch(c, 3, 1, false); });
     Storage{48, 16}.expect(c, [](int row, int column) { return product_at(row, column, 16); });
+}
+
+TEST(rounds_of_batches_reach_the_workspace_and_ub) {
+    check_rounds<LayoutMode::BNGS1S2, CubeFormat::ND>(24);
+    check_rounds<LayoutMode::BSNGD, CubeFormat::ND>(24);
+    check_rounds<LayoutMode::SBNGD, CubeFormat::ND>(24);
+    check_rounds<LayoutMode::BNGS1S2, CubeFormat::ND_ALIGN>(21);
+    check_rounds<LayoutMode::BSNGD, CubeFormat::ND_ALIGN>(21);
+}
+
+TEST(each_round_has_its_own_wait) {
+    const Rounds<LayoutMode::BNGS1S2> p(24);
+    using Object = Rounds<LayoutMode::BNGS1S2>::Object;
+    p.twins<Object>("error pipe_order", "IterateNBatch", [&](Object& mm, Ub& ub, bool wrong) {
+        p.start(mm), mm.IterateNBatch<false>(2, 2, 2, false);
+        GlobalTensor<float> second = mm.GetBatchTensorC<false>(2, 2)[2 * 20 * 24];
+        if (!wrong) second = mm.GetBatchTensorC<false>(2, 2);
+        const auto c = ub.fresh();
+        DataCopy(c, second, 64);
+        CHECK_EQ(c.GetValue(25), p.expected(2, 1, 1));
+    });
+    p.twins<Object>("error deadlock", "no asynchronous call has a result left", [&](Object& mm, Ub&, bool wrong) {
+        p.start(mm), mm.IterateNBatch<false>(1, 2, 2, false);
+        for (int round = 0; round <= wrong; ++round) mm.GetBatchTensorC<false>(2, 2);
+    });
+    p.twins<Object>("error local_bounds", "GetBatchTensorC writes", [&](Object& mm, Ub& ub, bool wrong) {
+        p.start(mm), mm.IterateNBatch<false>(1, 2, 2, false);
+        mm.GetBatchTensorC<false>(ub.fresh(2 * 20 * 24), 2 + wrong, 2);
+    });
 }
 
 TEST(a_plan_covers_the_matrix_once_and_fits_the_core) {

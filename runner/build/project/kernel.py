@@ -201,7 +201,8 @@ class _Source:
             return None
         if self.scan.mentions(r"\b(?:Mmad|Matmul\w*)\b"):
             return "KERNEL_TYPE_MIX_AIC_1_2"
-        return "KERNEL_TYPE_MIX_AIV_1_0" if self.scan.mentions(r"\bSyncAll\b") else "KERNEL_TYPE_AIV_ONLY"
+        syncs_cores = self.scan.mentions(r"\b(?:SyncAll|CrossCoreSetFlag)\b")
+        return "KERNEL_TYPE_MIX_AIV_1_0" if syncs_cores else "KERNEL_TYPE_AIV_ONLY"
 
     def _launcher_lines(self) -> Iterator[str]:
         """After the addresses, `runner_at` has the size of the workspace."""

@@ -87,12 +87,13 @@ auto launcher(Entry entry, const Grid& grid) {
 }
 
 // Called first in a kernel, with the number of cores of each kind in one block.
-ASCENDC_EXPORT void declare_cores(const Call& call, int cubes, int vectors);
+// A kernel that is __cube__ or __vector__ is unmixed, and __mix__(1, 0) or __mix__(0, 1) is not.
+ASCENDC_EXPORT void declare_cores(const Call& call, int cubes, int vectors, bool is_unmixed);
 
-template <int kCubes, int kVectors>
+template <int kCubes, int kVectors, bool kIsUnmixed = false>
 void mix(Call call = Call("the kernel")) {
     ASCENDC_CHIP_NEEDS(kCubes <= 1 && kVectors <= 2 && kCubes + kVectors > 0, "a block has up to one cube and two vector cores");
-    declare_cores(call, kCubes, kVectors);
+    declare_cores(call, kCubes, kVectors, kIsUnmixed);
 }
 
 // In its place, for an unmarked kernel in a source that has cube code.

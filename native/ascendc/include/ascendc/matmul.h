@@ -235,22 +235,24 @@ public:
     }
     template <bool kSync = true, bool kWaitsLater = false>
     void IterateNBatch(uint32_t rounds, uint32_t batchA, uint32_t batchB, bool isSequential, uint32_t aStride = 0,
-                       uint32_t bStride = 0, uint32_t = 0, Call call = Call("IterateNBatch")) {
+                       uint32_t bStride = 0, uint32_t = 0, bool adds = false, uint8_t atomic = 0, Call call = Call("IterateNBatch")) {
         ASCENDC_CHIP_NEEDS(Base::kFlags.isNBatch && A::layout != LayoutMode::NORMAL,
                            "IterateNBatch needs isNBatch, and a layout other than NORMAL");
-        this->object.iterate_batches(call, rounds, {batchA, batchB, aStride, bStride, false}, isSequential,
+        this->object.iterate_batches(call, rounds, {batchA, batchB, aStride, bStride, adds}, atomic, isSequential,
                                      ascendc::matmul_wait(kSync, kWaitsLater));
     }
     void WaitIterateBatch(Call call = Call("WaitIterateBatch")) { this->object.wait(call); }
 
-#define ASCENDC_GET_BATCH(Name)                                                                    \
-    template <bool = true>                                                                         \
-    GlobalTensor<CT> Name(uint32_t, uint32_t, bool = false, Call call = Call(#Name)) {             \
-        return GetTensorC(0, false, call);                                                         \
-    }                                                                                              \
-    template <bool = true>                                                                         \
-    void Name(const LocalTensor<CT>& c, uint32_t, uint32_t, bool = false, Call call = Call(#Name)) { \
-        this->object.get_batch(call, c.local);                                                     \
+#define ASCENDC_GET_BATCH(Name)                                                                                    \
+    template <bool = true>                                                                                         \
+    GlobalTensor<CT> Name(uint32_t batchA, uint32_t batchB, bool = false, Call call = Call(#Name)) {               \
+        GlobalTensor<CT> results;                                                                                  \
+        results.global = this->object.next_batch(call, {batchA, batchB, 0, 0, false});                             \
+        return results;                                                                                            \
+    }                                                                                                              \
+    template <bool = true>                                                                                         \
+    void Name(const LocalTensor<CT>& c, uint32_t batchA, uint32_t batchB, bool = false, Call call = Call(#Name)) { \
+        this->object.get_batch(call, c.local, {batchA, batchB, 0, 0, false});                                      \
     }
     ASCENDC_GET_BATCH(GetBatchTensorC)
     ASCENDC_GET_BATCH(GetBatchC)

@@ -36,7 +36,8 @@ bool& control_bit(const Call& call) {
 
 }  // namespace ascendc
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascendc::mix<::ascendc::kCubesOfType[type], ::ascendc::kVectorsOfType[type]>()
+#define KERNEL_TASK_TYPE_DEFAULT(type) \
+    ::ascendc::mix<::ascendc::kCubesOfType[type], ::ascendc::kVectorsOfType[type], (type) <= ::KERNEL_TYPE_AIC_ONLY>()
 
 namespace AscendC {
 

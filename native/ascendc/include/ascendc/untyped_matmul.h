@@ -79,11 +79,13 @@ public:
     virtual void get_tile(const Call& call, const MatmulOutput& output, bool waits, bool orders_vector_pipe = true) = 0;
     virtual void iterate_all(const Call& call, const MatmulOutput& output, MatmulWait wait) = 0;
     virtual void iterate_batch(const Call& call, const MatmulOutput& output, const MatmulBatch& batch, MatmulWait wait) = 0;
-    virtual void iterate_batches(const Call& call, int64_t rounds, const MatmulBatch& batch, bool is_sequential, MatmulWait wait) = 0;
+    virtual void iterate_batches(const Call& call, int64_t rounds, const MatmulBatch& batch, uint8_t atomic, bool is_sequential,
+                                 MatmulWait wait) = 0;
 
     // The next tile or batch that an asynchronous call has left in the workspace.
     virtual Global next_result(const Call& call) = 0;
-    virtual void get_batch(const Call& call, const Local& target) = 0;
+    virtual Global next_batch(const Call& call, const MatmulBatch& batch) = 0;
+    virtual void get_batch(const Call& call, const Local& target, const MatmulBatch& batch) = 0;
 
     virtual void wait(const Call& call) = 0;
 };
