@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import runner
+from runner.build.project.kernel import _Source
+from runner.build.project.scan import KernelScan
 from tests.backends.trees import cann_9, vendor, write
 from tests.conftest import CHECKOUT, run_runner
 
@@ -64,6 +66,15 @@ def test_without_a_script_bisheng_builds_the_kernel_once_for_each_key(project, c
     assert set(rows.backend) == {"ascend"}
     builds = [each for each in map(json.loads, log.read_text().splitlines()) if "-DDTYPE_X=half" in each]
     assert len(builds) == 2 and all("--npu-arch=dav-2201" in each for each in builds)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [("", "AIV_ONLY"), ("SyncAll();", "MIX_AIV_1_0"), ("CrossCoreSetFlag<0, PIPE_MTE3>(0);", "MIX_AIV_1_0")],
+)
+def test_an_unmarked_kernel_that_syncs_its_cores_is_built_as_mixed(body, kind):
+    scan = KernelScan(f"__global__ __aicore__ void scale(GM_ADDR x) {{ {body} }}", "scale")
+    assert _Source(None, scan, [], True, False)._inferred_type() == f"KERNEL_TYPE_{kind}"
 
 
 def test_a_build_script_makes_a_package_that_is_called_as_an_aclnn_op(project, cann):
