@@ -425,6 +425,7 @@ TEST(cast_deq_scales_shifts_and_saturates_into_half_of_each_block) {
     });
 }
 
+#ifndef __SANITIZE_THREAD__  // whose runtime now and then works on the stack as a kernel is entered
 __global__ __aicore__ __attribute__((no_sanitize("address"))) void reads_unset_variables(int* seen) {
     struct {
         volatile int margin[256], values[256], other_margin[256];
@@ -438,5 +439,6 @@ TEST(a_block_finds_nothing_of_an_earlier_one_in_its_variables) {
     CHECK_EQ(aclrtSynchronizeDevice(), ACL_SUCCESS);
     CHECK_EQ(std::count(seen, seen + 64, 0), 64);
 }
+#endif
 
 int main(int argc, char** argv) { return simd::isa_missing() ? simd::skip_exit_code : run_tests(argc, argv); }
