@@ -32,6 +32,7 @@ class Merger:
         self.wait_until_idle()
         self._process.send(Call(_merge, (folder,)))
         records: list[Record] | None = self._reply()
+        self.close()  # while its fork server is there to reap it, and so to account for its memory
         return records
 
     def _reply(self) -> Any:

@@ -52,7 +52,7 @@ def tiny_cases():
     usages = interleaved(*sweeps, rounds=2)
     workers_mib = [worker_mib(sweep[len(RUNNER) :]) for sweep in sweeps]
     caption = "\nTiny checked cases, untimed, less a sweep of one. Bar: 3 ms a case, and flat memory."
-    table = Table(caption, "Cases", "Whole process", "Per case", "Worker", "Runner, at the merge")
+    table = Table(caption, "Cases", "Whole process", "Per case", "Worker", "The merge")
     for count, usage, worker in zip(counts, usages, workers_mib, strict=True):
         each_ms = 1e3 * (usage.seconds - usages[0].seconds) / (count - 1) if count > 1 else None
         flat = worker <= FLAT * workers_mib[0] and usage.peak_mib <= FLAT * usages[0].peak_mib
