@@ -142,4 +142,7 @@ def _now_ns(folder: Path) -> int:
 
 @cache
 def _own_version() -> list[str]:
-    return [file_sha256(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    """Of the code that builds, and of that which decides how a launcher takes a kernel's parameters."""
+    package = Path(__file__).parents[1]
+    patterns = ("build/**/*.py", "impls/bare_kernel.py", "impls/headers/*.py")
+    return [file_sha256(path) for pattern in patterns for path in sorted(package.glob(pattern))]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from cffi import FFI, CDefError, FFIError
 
@@ -21,7 +22,9 @@ from runner.impls.headers.prototype import ALIASES, HALVES, Prototype, TypeDefin
 if TYPE_CHECKING:
     from runner.impls.headers.reader import Reader, TypeDefinitions
 
+_P = ParamSpec("_P")
 _T = TypeVar("_T")
+_LOCK = threading.RLock()
 _NOT_PASSED = re.compile(r"long double|wchar_t|char16_t|char32_t|.*(?:omplex|__int128|__attribute__).*")
 _CFFI_ERRORS = (CDefError, FFIError, NotImplementedError, TypeError, OverflowError)
 
@@ -30,6 +33,17 @@ def half_name(ctype: Any) -> str | None:
     """The 16-bit float that a cffi type stands for."""
     name = str(ctype.cname).removesuffix("_bits")
     return name if name in HALVES else None
+
+
+def _locked(method: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Parallel builds and ranks share a source's declarations, and must not see a struct half read."""
+
+    @wraps(method)
+    def in_turn(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with _LOCK:
+            return method(*args, **kwargs)
+
+    return in_turn
 
 
 class Declarations:
@@ -75,24 +89,33 @@ class Declarations:
             raise refusal
         return first
 
-    @cached_property
+    @property
+    @_locked
     def function_names(self) -> list[str]:
+        return self._function_names
+
+    @cached_property  # which has a lock of its own before Python 3.12, so ours must come first
+    def _function_names(self) -> list[str]:
         return list(
             dict.fromkeys(name for flags in self._builds for name in self._reader(flags, "").function_names())
         )
 
+    @_locked
     def overloads(self, name: str) -> list[Prototype]:
         if name.rpartition("::")[2] not in self.function_names:
             return []
         return self._settled(name, lambda flags: self._reader(flags, "").functions(name)) or []
 
+    @_locked
     def is_kernel(self, name: str) -> bool:
         return any(self._reader(flags, "").is_kernel(name) for flags in self._builds)
 
+    @_locked
     def template_parameters(self, name: str) -> list[str]:
         """Such as 'typename T'. Empty for a function that is no template."""
         return (self._reader((), "").template(name) or ("", []))[1]
 
+    @_locked
     def function(self, name: str) -> Prototype:
         """By its name, which may have namespaces and template arguments: ops::scale<float, 2048>."""
         bare, angle, arguments = name.partition("<")
@@ -111,6 +134,7 @@ class Declarations:
             raise ValueError(f"{name} is declared in several ways. Paste the right prototype:{listed}")
         return found[0]
 
+    @_locked
     def pasted(self, text: str) -> Prototype:
         if prototype := plain_prototype(text):
             return prototype
@@ -121,9 +145,11 @@ class Declarations:
         assert prototype is not None
         return prototype
 
+    @_locked
     def _constant_names(self) -> list[str]:
         return [name for flags in self._builds for name in self._reader(flags, "").constants()]
 
+    @_locked
     def _constant(self, name: str) -> int | None:
         def value(flags: tuple[str, ...]) -> int | None:
             expression = self._reader(flags, "").constants().get(name)
@@ -137,6 +163,7 @@ class Declarations:
             return self._settled(name, value)
         return None
 
+    @_locked
     def type_named(self, text: str) -> str:
         """The type that a user's text names, without aliases."""
         name = " ".join(re.sub(r"\b(?:const|struct|union|enum|class)\b|\bstd::", " ", text).split())
@@ -144,12 +171,14 @@ class Declarations:
             return name
         return self._settled(name, lambda flags: self._reader(flags, "").type_named(name)) or name
 
+    @_locked
     def record(self, name: str) -> TypeDefinition | None:
         """The sources' own struct, union or enum of that name, if its layout can be told."""
         with suppress(ValueError):
             return self._record(name)
         return None
 
+    @_locked
     def has_record(self, name: str) -> bool:
         return any(name in each for each in self._records.values())
 
@@ -161,6 +190,7 @@ class Declarations:
 
         return self._settled(f"the layout of '{name}'", answer)
 
+    @_locked
     def _ctype(self, spelling: str) -> Any:
         """The type as it lies in memory. A pointer to what is not known is void*."""
         base = spelling.rstrip("*")
@@ -179,6 +209,7 @@ class Declarations:
             return False
         return True
 
+    @_locked
     def define(self, name: str, text: str, pack: int | None = None) -> Any:
         """A struct or a union of that name, whose `text` is given to cffi once."""
         if name not in self.ffi.list_types()[0]:
