@@ -110,13 +110,29 @@ class Checker:
 
     def _verdict(self, violation: Violation | None, poison: Poison | None) -> Outcome:
         compared = self._compare(self.written.outputs)
-        if violation := violation or (self._find_unwritten(poison) if poison else None):
+        violation = violation or (self._find_unwritten(poison) if poison else None)
+        if violation is None and poison is Poison.NAN and self._may_add_to_poison(compared):
+            violation = self._try_small_poison()
+        if violation:
             return failure(violation, compared.accuracy)
         if compared.mismatches:
             lines = [*compared.mismatches[:_MOST_MESSAGES], *[_FOLLOWS_POISON] * self._follows_poison]
             return failure(Violation("mismatch", "\n".join(lines)), compared.accuracy)
         status: Status = "unchecked" if compared.accuracy.rule is None else "pass"
         return Outcome(status, warnings=compared.warnings, accuracy=compared.accuracy)
+
+    def _may_add_to_poison(self, compared: Comparison) -> bool:
+        """An integer's first poison is -1, so a sum that starts from it looks like a wrong rounding."""
+        has_integers = any(self._dtypes[key.name].kind in ("int", "uint") for key in self.written.poisoned)
+        is_off_by_one = bool(compared.mismatches) and compared.accuracy.max_abs_err == 1
+        return has_integers and is_off_by_one and not self._follows_poison
+
+    def _try_small_poison(self) -> Violation | None:
+        violation, again = self._launch(Poison.SMALL), self._bound.read().outputs
+        self._follows_poison = any(
+            _differ(got, again[key], self._masks.get(key)) for key, got in self.written.outputs.items()
+        )
+        return violation
 
     def _find_unwritten(self, poison: Poison) -> Violation | None:
         """A kernel may compute the poison's very value, so a suspect is tried again with another poison."""
