@@ -110,10 +110,7 @@ class Checker:
 
     def _verdict(self, violation: Violation | None, poison: Poison | None) -> Outcome:
         compared = self._compare(self.written.outputs)
-        violation = violation or (self._find_unwritten(poison) if poison else None)
-        if violation is None and poison is Poison.NAN and self._may_add_to_poison(compared):
-            violation = self._try_small_poison()
-        if violation:
+        if violation := violation or (self._try_other_poison(poison, compared) if poison else None):
             return failure(violation, compared.accuracy)
         if compared.mismatches:
             lines = [*compared.mismatches[:_MOST_MESSAGES], *[_FOLLOWS_POISON] * self._follows_poison]
@@ -125,16 +122,9 @@ class Checker:
         """An integer's first poison is -1, so a sum that starts from it looks like a wrong rounding."""
         has_integers = any(self._dtypes[key.name].kind in ("int", "uint") for key in self.written.poisoned)
         is_off_by_one = bool(compared.mismatches) and compared.accuracy.max_abs_err == 1
-        return has_integers and is_off_by_one and not self._follows_poison
+        return has_integers and is_off_by_one
 
-    def _try_small_poison(self) -> Violation | None:
-        violation, again = self._launch(Poison.SMALL), self._bound.read().outputs
-        self._follows_poison = any(
-            _differ(got, again[key], self._masks.get(key)) for key, got in self.written.outputs.items()
-        )
-        return violation
-
-    def _find_unwritten(self, poison: Poison) -> Violation | None:
+    def _try_other_poison(self, poison: Poison, compared: Comparison) -> Violation | None:
         """A kernel may compute the poison's very value, so a suspect is tried again with another poison."""
         poisoned = self.written.poisoned
         suspects = {
@@ -143,8 +133,10 @@ class Checker:
             if key in poisoned
             and holds_poison(got, self._dtypes[key.name], poison.byte(poisoned[key]), self._masks.get(key))
         }
+        may_add = poison is Poison.NAN and self._may_add_to_poison(compared)
+        watched = self.written.outputs if may_add else suspects
         self._follows_poison = False
-        if not suspects:
+        if not watched:
             return None
         other = Poison.SMALL if poison is Poison.NAN else Poison.NAN
         if violation := self._launch(other):
@@ -155,7 +147,9 @@ class Checker:
             first, second = poison.byte(poisoned[key]), other.byte(poisoned[key])
             if unwritten := find_unwritten(got, first, again[key], second, dtype, mask):
                 return Violation("unwritten", f"{key}: {unwritten.message}")
-            self._follows_poison |= _differ(got, again[key], mask)
+        self._follows_poison = any(
+            _differ(got, again[key], self._masks.get(key)) for key, got in watched.items()
+        )
         return None
 
 
