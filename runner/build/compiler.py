@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import shutil
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from runner.backends.interface import DeviceInfo, Install
 from runner.build.bisheng import Bisheng
 from runner.build.cache import BuildCache, cache_folder
 from runner.build.host import HostToolchain
-from runner.build.inputs import Inputs, files_in_flags
+from runner.build.inputs import Inputs, files_in_flags, refuse_utf_16
 from runner.build.nvcc import Nvcc
 from runner.build.toolchain import Toolchain, Workspace, own_folders
 from runner.build.tools import Tools
@@ -102,9 +101,11 @@ class Compiler:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _build(self, recipe: Recipe, output: Path, workspace: Workspace) -> None:
-        for source in recipe.compiled:
-            if source.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise BuildError(f"{source} is UTF-16, which compilers do not read. Save it as UTF-8.")
+        try:
+            for source in recipe.compiled:
+                refuse_utf_16(source)
+        except ValueError as error:
+            raise BuildError(str(error)) from None
         if recipe.kernel is not None:
             from runner.build.bare_kernel import with_launcher  # which loads a C++ parser
 

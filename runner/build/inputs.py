@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -63,6 +64,13 @@ def _entries(folder: str, names: set[str], depth: int = 2) -> Iterator[str]:
                 yield name
             elif depth:
                 yield from (f"{name}/{below}" for below in _entries(f"{folder}/{name}", names, depth - 1))
+
+
+def refuse_utf_16(source: Path) -> None:
+    """Raises ValueError."""
+    with source.open("rb") as file:
+        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            raise ValueError(f"{source} is UTF-16, which compilers do not read. Save it as UTF-8.")
 
 
 def read_depfile(path: Path) -> list[Path]:

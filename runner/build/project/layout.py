@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from runner.build.inputs import refuse_utf_16
 from runner.cases.operator_def import OperatorDef, chip_family, loose_name
 
 _SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
@@ -25,12 +26,10 @@ _KERNEL_SOURCES = re.compile(r"add_kernel_sources\s*\(([^)]*)\)")
 def code_of(path: Path) -> str:
     """Without comments."""
     try:
-        text = path.read_text("utf-8", "surrogateescape")
+        refuse_utf_16(path)
+        return _COMMENT.sub(" ", path.read_text("utf-8", "surrogateescape"))
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
-    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        raise ValueError(f"{path} is UTF-16, which compilers do not read. Save it as UTF-8.")
-    return _COMMENT.sub(" ", text)
 
 
 class Layout:
