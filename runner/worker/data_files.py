@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from runner.files import LARGEST_HASHED, file_version, is_installed, is_runner_code
+from runner.worker.callers import calling_file
 
 _opened: set[Path] = set()
 _reported: set[Path] = set()
@@ -33,25 +33,14 @@ def take_new_data_files() -> dict[str, str]:
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_ACCMODE != os.O_RDONLY:
         return
-    if module := _users_module(sys._getframe().f_back):
+    module = calling_file(sys._getframe().f_back)  # None for what an import opens, which is code
+    if module and not is_runner_code(module):
         try:
             path = Path(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
-            if _is_in_project(path, module) and path.stat().st_size <= LARGEST_HASHED:
+            if _is_in_project(path, Path(module)) and path.stat().st_size <= LARGEST_HASHED:
                 _opened.add(path)
         except (OSError, ValueError):
             return
-
-
-def _users_module(frame: FrameType | None) -> Path | None:
-    """The one that opens the file, itself or through a package. What an import opens is code."""
-    while frame is not None:
-        file = frame.f_code.co_filename
-        if "importlib._bootstrap" in file or is_runner_code(file):
-            return None
-        if not is_installed(file) and not file.startswith("<"):
-            return Path(file)
-        frame = frame.f_back
-    return None
 
 
 def _is_in_project(path: Path, module: Path) -> bool:

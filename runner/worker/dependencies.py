@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from runner.files import file_version, is_installed, is_runner_code
+from runner.worker.callers import calling_file
 from runner.worker.loaded import LoadedFiles
 
 _UNFOLLOWED = {  # what these lead to cannot be told again later
@@ -92,10 +93,5 @@ class Dependencies:
 
     def _is_the_users(self, frame: FrameType | None) -> bool:
         """Importing a package may list folders and start programs, and its files stand for that."""
-        while frame is not None and "importlib._bootstrap" not in (file := frame.f_code.co_filename):
-            if is_runner_code(file):
-                return self._in_golden
-            if not is_installed(file) and not file.startswith("<"):
-                return True
-            frame = frame.f_back
-        return False
+        file = calling_file(frame)
+        return file is not None and (self._in_golden or not is_runner_code(file))
