@@ -138,10 +138,11 @@ def _rewrite_entry(source: Expanded, at: int, unmarked: str, pair: _Pairing | No
         return []
     if unmarked and not opening and "kCubesOfType" not in words[end : end_of_body(words, end)]:
         opening = unmarked
-    has_workspace = _WORKSPACE in head or _WORKSPACE_FROM_END.search(source.text)
+    from_end = _WORKSPACE_FROM_END.search(source.text)
+    has_workspace = _WORKSPACE in head or from_end
     declarations, arguments = _parameters(tokens, words, end) if pair or has_workspace else ([], [])
     if has_workspace:
-        opening += _take_workspace(source, declarations, arguments)
+        opening += _take_workspace(from_end, declarations, arguments)
     if pair:
         before, after = pair([each.replace(_WORKSPACE, "") for each in declarations], arguments)
         opening = before + opening
@@ -153,9 +154,9 @@ def _rewrite_entry(source: Expanded, at: int, unmarked: str, pair: _Pairing | No
     return [(words[parenthesis - 1], " ".join(words[parenthesis + 1 : end - 1]))]
 
 
-def _take_workspace(source: Expanded, declarations: list[str], arguments: list[str]) -> str:
+def _take_workspace(from_end: re.Match[str] | None, declarations: list[str], arguments: list[str]) -> str:
     names = [name for name, each in zip(arguments, declarations, strict=True) if _WORKSPACE in each]
-    if not names and (from_end := _WORKSPACE_FROM_END.search(source.text)):
+    if not names and from_end:
         names = arguments[-int(from_end[1]) :]
     return f"::ascendc::take_workspace({names[0]});" if names else ""
 
