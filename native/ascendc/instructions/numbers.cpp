@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "loops.h"
 #include <limits>
 
 #include "loops.h"

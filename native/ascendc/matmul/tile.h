@@ -75,7 +75,7 @@ public:
     void store(const Instruction& instruction, Tensor target, Placement place, const Conversion& conversion) const;
 
 private:
-    // Calls store(offset in bytes, bytes, size, junk_of(element)) for each run of neighbours in the destination.
+    // Calls store(offset in bytes, bytes, junk_of(element)) for each run of neighbours in the destination.
     template <class Store>
     void each_run(const Core& core, Placement place, const Conversion& conversion, Store store) const;
     void convert(uint8_t* to, int64_t row, Range columns, const Conversion& conversion) const;

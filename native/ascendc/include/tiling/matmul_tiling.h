@@ -192,8 +192,8 @@ public:
     void EnableMultiCoreSplitK(bool splits) { problem_.splits_k = splits; }
     void SetSplitK(bool splits) { EnableMultiCoreSplitK(splits); }
 
-    // CANN's plans for operands in GM heed neither.
-    int32_t SetSingleRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1) { return 0; }  // CANN ignores it too
+    // CANN's plans for operands in GM do not heed the range.
+    int32_t SetSingleRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1) { return 0; }
     int32_t SetAlignSplit(int32_t m, int32_t n, int32_t k) { return problem_.per_core_step = {m, n, k}, 0; }
 
     int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) {
